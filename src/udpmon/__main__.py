@@ -1,0 +1,5 @@
+import sys
+
+from udpmon.cli import main
+
+sys.exit(main())

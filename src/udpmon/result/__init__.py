@@ -1,0 +1,1 @@
+"""From the participants' results to one result with a verdict."""

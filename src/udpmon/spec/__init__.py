@@ -1,0 +1,1 @@
+"""What a user may ask for: the spec, its units, modes and time windows."""
