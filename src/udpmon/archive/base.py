@@ -1,0 +1,147 @@
+"""The interface of every archive."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from itertools import islice
+from typing import Iterator, NamedTuple
+
+from udpmon.archive.errors import RunRefused
+from udpmon.archive.runs import MICROSECONDS, summarize
+from udpmon.jsonio import Json
+
+_END_OF_TIME_S = 2**32
+
+
+class Series(NamedTuple):
+    """One cell of a grid."""
+
+    sender: str
+    receiver: str
+    series: str
+    measurement: str
+    mode: str | None
+
+
+class Query(NamedTuple):
+    """Which runs. Names match exactly as results spell them; None matches all."""
+
+    sender: str | None = None
+    receiver: str | None = None
+    series: str | None = None
+    mode: str | None = None
+    measurement: str | None = None
+    since: float | None = None  # Unix seconds; a run that starts then is included
+    until: float | None = None  # Unix seconds; a run that starts then is not
+    limit: int | None = None
+
+    def names(self) -> dict[str, str]:
+        """The fields of Series that this query fixes."""
+        pairs = ((field, getattr(self, field)) for field in Series._fields)
+        return {field: value for field, value in pairs if value is not None}
+
+    def span_us(self) -> tuple[int, int]:
+        """since and until in Unix microseconds, within what every archive can hold."""
+        since = 0 if self.since is None else self.since
+        until = _END_OF_TIME_S if self.until is None else self.until
+        low, high = (round(min(max(t, 0), _END_OF_TIME_S) * MICROSECONDS) for t in (since, until))
+        return low, high
+
+
+ALL = Query()
+
+
+class Archive(ABC):
+    """Runs, each stored once and whole. Threads may share one archive.
+
+    Every method may raise ArchiveError; those that return an iterator raise while it is read.
+    """
+
+    location: str  # fit to show: it holds no secret
+
+    def store(self, result: Json) -> bool:
+        """Store a run durably; False if it was there already. After any error, repeat it."""
+        from udpmon.archive.conform import conform  # jsonschema is slow to import
+
+        return self._store(conform(result))
+
+    def history(self, query: Query = ALL) -> Iterator[Json]:
+        """Whole results, newest first, fetched a page at a time."""
+        return self._limited(query, whole=True)
+
+    def summaries(self, query: Query = ALL) -> Iterator[Json]:
+        """As history, but quicker: results cut down to runs.SUMMARY_KEYS."""
+        return self._limited(query, whole=False)
+
+    def latest(
+        self, sender: str, receiver: str, series: str | None = None, since: float | None = None
+    ) -> Json | None:
+        """The newest whole result, whatever its verdict. ``since`` spares esmond a long search."""
+        return next(self.history(Query(sender, receiver, series, since=since, limit=1)), None)
+
+    def get(self, run_id: str, hint: Query = ALL) -> Json | None:
+        """One whole result.
+
+        esmond has no index of ids and reads every run that the hint allows, so give it
+        the pair and a narrow time if they are known. A wrong hint may hide the run.
+        """
+        return self._get(run_id, hint) if run_id.isprintable() and _can_match(hint) else None
+
+    def series(self, query: Query = ALL) -> list[Series]:
+        """The series that exist, sorted. The query's times and limit are not used."""
+        query = query._replace(since=None, until=None, limit=None)
+        found = self._series(query) if _can_match(query) else []
+        return sorted(set(found), key=lambda series: series[:3])
+
+    def grid(self, query: Query = ALL) -> list[Json]:
+        """The summary of the newest run, within the query's times, of each series."""
+        cells = (
+            Query(one.sender, one.receiver, one.series, None, None, query.since, query.until, 1)
+            for one in self.series(query)
+        )
+        return [summary for cell in cells for summary in self.summaries(cell)]
+
+    def close(self) -> None:  # noqa: B027 (not every back end holds anything)
+        """Let go of connections."""
+
+    def __enter__(self) -> Archive:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _limited(self, query: Query, whole: bool) -> Iterator[Json]:
+        return islice(self._runs(query, whole), query.limit) if _can_match(query) else iter(())
+
+    @abstractmethod
+    def _store(self, result: Json) -> bool:
+        """Store a result that has been checked."""
+
+    @abstractmethod
+    def _runs(self, query: Query, whole: bool) -> Iterator[Json]:
+        """Results or summaries in falling runs.order. The limit is only a hint."""
+
+    @abstractmethod
+    def _get(self, run_id: str, hint: Query) -> Json | None: ...
+
+    @abstractmethod
+    def _series(self, query: Query) -> list[Series]: ...
+
+
+def require_same(stored: Json, result: Json) -> None:
+    """A repeat is harmless only if it is the run that is stored."""
+    if stored != result:
+        raise RunRefused(
+            f"the archive already holds a different result with id {result['id']}; "
+            "stored runs are never replaced"
+        )
+
+
+def shaped(result: Json, whole: bool) -> Json:
+    return result if whole else summarize(result)
+
+
+def _can_match(query: Query) -> bool:
+    """No stored name is empty or unprintable, and servers stumble over such filters."""
+    low, high = query.span_us()
+    return low < high and all(name and name.isprintable() for name in query.names().values())

@@ -1,0 +1,82 @@
+"""The gate before every archive: only valid results pass, with the schema's number types."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+
+from udpmon import jsonio
+from udpmon.archive.errors import RunRefused
+from udpmon.archive.runs import MICROSECONDS, start_us
+from udpmon.jsonio import Json
+
+_LARGEST_NUMBER = 2**63 - 1  # what OpenSearch's long holds
+_LAST_START_US = 2**32 * MICROSECONDS
+_NAME_LENGTHS = {"id": 128, "sender": 255, "receiver": 255, "series": 255}
+
+
+@lru_cache(maxsize=None)
+def result_schema() -> Json:
+    schema: Json = jsonio.loads((Path(__file__).parents[1] / "schemas/result.json").read_bytes())
+    return schema
+
+
+def resolve(node: Json) -> Json:
+    """The part of the result's schema that a node is or refers to."""
+    if "$ref" in node:
+        return resolve(result_schema()["definitions"][node["$ref"].rpartition("/")[2]])
+    return node
+
+
+def conform(result: Any) -> Json:
+    """A checked copy. pScheduler may have turned 0.0 into 0; this turns it back."""
+    try:
+        jsonio.dumps(result)
+        typed: Json = _retype(result, result_schema())
+        _validate(typed)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise RunRefused(f"not a udpmon result: {error}") from None
+    return typed
+
+
+def _retype(value: Any, node: Json) -> Any:
+    node = resolve(node)
+    if isinstance(value, dict):
+        known = node.get("properties", {})
+        return {key: _retype(v, known[key]) if key in known else v for key, v in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_retype(item, node.get("items", {})) for item in value]
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        return value
+    if abs(value) > _LARGEST_NUMBER:
+        raise ValueError("a number does not fit in 64 bits")
+    if node.get("type") == "number":
+        return float(value)
+    return int(value) if node.get("type") == "integer" and value == int(value) else value
+
+
+@lru_cache(maxsize=None)
+def _validator() -> jsonschema.Draft7Validator:
+    return jsonschema.Draft7Validator(_inlined(result_schema()))
+
+
+def _inlined(node: Any) -> Any:
+    """Following references is most of a validator's time, so they are followed once."""
+    if not isinstance(node, dict):
+        return node
+    return {key: _inlined(value) for key, value in resolve(node).items() if key != "definitions"}
+
+
+def _validate(result: Json) -> None:
+    fault = next(iter(_validator().iter_errors(result)), None)
+    if fault is not None:
+        place = ".".join(str(step) for step in fault.absolute_path) or "top level"
+        raise ValueError(f"{place}: {fault.message[:200]}")
+    for key, longest in _NAME_LENGTHS.items():
+        if not 0 < len(result[key]) <= longest or not result[key].isprintable():
+            raise ValueError(f"{key} must be 1 to {longest} printable characters")
+    if not 0 < start_us(result) < _LAST_START_US:
+        raise ValueError(f"start {result['start']} is not between 1970 and 2106")

@@ -1,0 +1,19 @@
+"""How an archive fails. No message holds a secret."""
+
+from udpmon.errors import UdpmonError
+
+
+class ArchiveError(UdpmonError):
+    """The archive did not do the job. Unless ``retryable``, trying again cannot help."""
+
+    retryable = False
+
+
+class ArchiveUnavailable(ArchiveError):
+    """The archive is down, busy or out of reach; the same call may work later."""
+
+    retryable = True
+
+
+class RunRefused(ArchiveError):
+    """This run cannot be stored, though others may be."""
