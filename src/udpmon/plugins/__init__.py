@@ -1,0 +1,1 @@
+"""pScheduler's protocol, adapted to the library."""

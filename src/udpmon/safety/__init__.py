@@ -1,0 +1,1 @@
+"""What a host agrees to: the site policy and the hold."""
