@@ -1,0 +1,1 @@
+"""Judging the latest run of a series, for MaDDash, Nagios and the web site."""

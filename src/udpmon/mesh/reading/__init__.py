@@ -1,0 +1,1 @@
+"""From the bytes of a station list, YAML or CSV, to checked values."""
