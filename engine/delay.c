@@ -1,0 +1,142 @@
+#include "delay.h"
+
+#include <string.h>
+
+#include "emit.h"
+
+/* Quartz clocks differ by tens of ppm; NTP slews by at most 500. */
+#define STEEPEST_DRIFT 500e-6
+/* Less growth than this in a whole run is noise, however steep. */
+#define LEAST_GROWTH (2 * MS)
+#define FOLD_CHUNK 1024
+
+void delay_init(struct delay *delay, struct delay_sample *queue, uint64_t capacity, int64_t spacing)
+{
+    memset(delay, 0, sizeof *delay);
+    delay->queue = queue;
+    delay->mask = capacity - 1;
+    /* The queue must span a few windows, so the fastest streams have windows under a second. */
+    delay->window = clamp_i64(min_i64(spacing, SECOND) * (int64_t)(capacity / 4), MS, SECOND);
+    delay->window_end = INT64_MIN;
+    delay->least.delay = INT64_MAX;
+}
+
+static void fit_add(struct delay_fit *fit, const struct delay *delay, struct delay_sample point)
+{
+    double x = (double)(point.sent - delay->first_least.sent);
+    double y = (double)(point.delay - delay->first_least.delay);
+    double dx = x - fit->mean_x;
+    fit->points++;
+    fit->mean_x += dx / fit->points;
+    fit->mean_y += (y - fit->mean_y) / fit->points;
+    fit->xx += dx * (x - fit->mean_x);
+    fit->xy += dx * (y - fit->mean_y);
+}
+
+/* Two minima on either side of one window boundary say nothing about drift. */
+static bool fit_has_slope(const struct delay_fit *fit, const struct delay *delay)
+{
+    return fit->xx >= (double)delay->window * (double)delay->window / 8;
+}
+
+static double above_slope(const struct delay *delay, struct delay_sample sample)
+{
+    return (double)(sample.delay - delay->first_least.delay) -
+           delay->slope * (double)(sample.sent - delay->first_least.sent);
+}
+
+static void refit(struct delay *delay)
+{
+    uint64_t count = min_u64(delay->windows, DELAY_FIT_WINDOWS);
+    struct delay_fit fit = {0};
+    for (uint64_t i = 0; i < count; i++)
+        fit_add(&fit, delay, delay->recent[i].least);
+    double slope = fit_has_slope(&fit, delay) ? fit.xy / fit.xx : 0;
+    bool steep = slope > STEEPEST_DRIFT || slope < -STEEPEST_DRIFT;
+    delay->slope = steep ? 0 : slope;
+
+    /* While the delay keeps growing, the baseline stays where the growth began. */
+    if (!(steep && delay->steep))
+        delay->level = above_slope(delay, delay->recent[0].least);
+    for (uint64_t i = 0; i < count; i++) {
+        double level = above_slope(delay, delay->recent[i].least);
+        if (level < delay->level)
+            delay->level = level;
+    }
+    delay->steep = steep;
+}
+
+static void fold_until(struct delay *delay, uint64_t end)
+{
+    const struct delay_sample origin = delay->first_least;
+    const struct delay_sample *queue = delay->queue;
+    const uint64_t mask = delay->mask;
+    const double slope = delay->slope;
+    const double level = delay->level - 0.5; /* so that the cast rounds to nearest */
+    for (uint64_t i = delay->folded; i < end; i++) {
+        struct delay_sample sample = queue[i & mask];
+        double height = (double)(sample.delay - origin.delay) -
+                        slope * (double)(sample.sent - origin.sent) - level;
+        hist_add(&delay->variation, (uint64_t)max_i64((int64_t)height, 0));
+    }
+    delay->folded = max_u64(delay->folded, end);
+}
+
+static struct delay_window *window_back(struct delay *delay, uint64_t back)
+{
+    return &delay->recent[(delay->windows - back) % DELAY_FIT_WINDOWS];
+}
+
+static void close_window(struct delay *delay)
+{
+    if (delay->added == delay->window_first)
+        return;
+    if (delay->windows++ == 0)
+        delay->first_least = delay->least;
+    *window_back(delay, 1) = (struct delay_window){delay->least, delay->window_first};
+    fit_add(&delay->overall, delay, delay->least);
+    refit(delay);
+    if (delay->windows > DELAY_FIT_WINDOWS / 2)
+        fold_until(delay, window_back(delay, DELAY_FIT_WINDOWS / 2)->first);
+    delay->window_first = delay->added;
+    delay->least.delay = INT64_MAX;
+}
+
+void delay_make_room(struct delay *delay, int64_t sent)
+{
+    if (sent >= delay->window_end) {
+        close_window(delay);
+        delay->window_end = (sent / delay->window + 1) * delay->window;
+    }
+    if (delay->added - delay->folded > delay->mask) {
+        if (delay->window_first < delay->folded + FOLD_CHUNK)
+            close_window(delay);
+        fold_until(delay, min_u64(delay->folded + FOLD_CHUNK, delay->window_first));
+    }
+}
+
+void delay_finish(struct delay *delay)
+{
+    /* The minimum of a last sliver of a window is too high, and would tilt the line. */
+    uint64_t last = delay->added - delay->window_first;
+    if (delay->windows == 0 || 4 * last >= delay->window_first - window_back(delay, 1)->first)
+        close_window(delay);
+    fold_until(delay, delay->added);
+}
+
+void delay_emit(const struct delay *delay)
+{
+    if (delay->windows == 0)
+        return;
+    const struct delay_fit *fit = &delay->overall;
+    emit_object("delay");
+    emit_i64("first-min-ns", delay->first_least.delay);
+    if (fit_has_slope(fit, delay)) {
+        double slope = fit->xy / fit->xx;
+        double growth = slope * (double)delay->window * (fit->points - 1);
+        emit_double("drift-ppm", slope * 1e6);
+        emit_bool("growing", slope > STEEPEST_DRIFT && growth > (double)LEAST_GROWTH);
+    }
+    hist_emit(&delay->variation, "variation");
+    emit_object_end();
+}

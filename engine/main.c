@@ -1,0 +1,29 @@
+/* The udpmon engine. It is started by the udpmon package, and has no stable interface. */
+#include <stdio.h>
+
+#include "receiver.h"
+#include "sender.h"
+#include "sys.h"
+
+static const struct {
+    const char *verb;
+    void (*run)(const struct args *args);
+} ROLES[] = {
+    {"send", sender_main},
+    {"receive", receiver_main},
+};
+
+int main(int argc, char **argv)
+{
+    struct args args;
+    args_from_argv(&args, argc, argv);
+    for (size_t i = 0; i < sizeof ROLES / sizeof *ROLES; i++) {
+        if (args_verb_is(&args, ROLES[i].verb)) {
+            sys_init((unsigned)args_int(&args, "lifetime-s", 0, 1, INT32_MAX));
+            ROLES[i].run(&args);
+            return 0;
+        }
+    }
+    fputs("This program is a part of udpmon. See 'udpmon --help'.\n", stderr);
+    return 2;
+}

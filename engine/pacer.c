@@ -1,0 +1,82 @@
+#include "pacer.h"
+
+/* A small debt is repaid by cutting each gap by this much, which keeps it within 1 us. */
+#define GENTLE_CUT 700
+/* A debt that gentle cuts would not repay in this time is repaid at the capped rate. */
+#define GENTLE_HORIZON (50 * MS)
+/* A release this close to its target counts as made on it, so that jitter in the spin loop or in
+ * the cost of a send does not eat the catch-up. */
+#define GENTLE_SLACK 100
+#define HURRIED_SLACK (4 * US)
+
+#define BATCHER_SAMPLE 32
+#define BATCHER_LATE (500 * US)
+
+__extension__ typedef unsigned __int128 uint128;
+
+int64_t schedule_due(const struct schedule *schedule, uint64_t index)
+{
+    int64_t due = (int64_t)((uint128)index * schedule->numerator / schedule->denominator);
+    if (schedule->burst_size)
+        due += (int64_t)(index / schedule->burst_size) * schedule->burst_gap;
+    return due;
+}
+
+void pacer_init(struct pacer *pacer, int64_t end, int64_t catch_up_ppm)
+{
+    double excess = (double)catch_up_ppm / 1e6;
+    *pacer = (struct pacer){.end = end, .catch_up = excess / (1 + excess)};
+}
+
+int64_t pacer_target(struct pacer *pacer, int64_t due)
+{
+    int64_t debt = pacer->anchor - pacer->due;
+    if (debt <= 0) {
+        pacer->hurrying = false;
+        return due;
+    }
+    int64_t gap = due - pacer->due;
+    int64_t most = (int64_t)((double)gap * pacer->catch_up);
+    int64_t gentle = min_i64(most, GENTLE_CUT);
+    int64_t horizon = min_i64(GENTLE_HORIZON, (pacer->end - due) / 2);
+    if ((double)debt * (double)gap > (double)gentle * (double)horizon)
+        pacer->hurrying = true;
+    return due + max_i64(debt - (pacer->hurrying ? most : gentle), 0);
+}
+
+void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t released)
+{
+    int64_t gap_error = (released - pacer->released) - (due - pacer->due);
+    if (pacer->sends++ && abs_i64(gap_error) <= US)
+        pacer->on_time++;
+
+    int64_t slip = released - target;
+    pacer->anchor = slip <= (pacer->hurrying ? HURRIED_SLACK : GENTLE_SLACK) ? target : released;
+    pacer->due = due;
+    pacer->released = released;
+    pacer->max_late = max_i64(pacer->max_late, released - due);
+    pacer->longest_stall = max_i64(pacer->longest_stall, slip);
+}
+
+void batcher_init(struct batcher *batcher, unsigned most)
+{
+    *batcher = (struct batcher){.size = 1, .most = most};
+}
+
+void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int64_t late)
+{
+    /* Batching does not cure a stall, so one long send must not weigh much. */
+    batcher->busy += min_i64(cost, 2 * allowed + 1);
+    batcher->allowed += allowed;
+    if (++batcher->sends < BATCHER_SAMPLE)
+        return;
+
+    double load = (double)batcher->busy / (double)max_i64(batcher->allowed, 1);
+    unsigned size = batcher->size;
+    if (late > BATCHER_LATE && load > 0.85)
+        batcher->size = (unsigned)min_u64(size + max_u64(size / 4, 1), batcher->most);
+    else if (late < BATCHER_LATE && load * size < 0.75 * (size - 1))
+        batcher->size = size - 1;
+    batcher->sends = 0;
+    batcher->busy = batcher->allowed = 0;
+}

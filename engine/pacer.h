@@ -1,0 +1,57 @@
+/* When each packet leaves, as a pure function of the schedule and of when earlier ones left.
+ * Times count from the start of the step. */
+#ifndef UDPMON_PACER_H
+#define UDPMON_PACER_H
+
+#include "base.h"
+
+struct schedule {
+    uint64_t numerator; /* the spacing is this fraction of a nanosecond count */
+    uint64_t denominator;
+    uint64_t burst_size; /* 0 for an even stream */
+    int64_t burst_gap;
+};
+
+/* Exact for any index: the spacing is never rounded and added up. */
+int64_t schedule_due(const struct schedule *schedule, uint64_t index);
+
+struct pacer {
+    int64_t end;     /* when the last packet is due */
+    double catch_up; /* the largest share of a gap that may be cut */
+    bool hurrying;
+
+    int64_t due; /* of the latest send */
+    int64_t released;
+    int64_t anchor; /* what the next gap is measured from */
+    uint64_t sends;
+
+    uint64_t on_time; /* sends whose gap was within 1 us of the plan */
+    int64_t max_late;
+    int64_t longest_stall;
+};
+
+/* After a stall the rate exceeds the schedule's by at most catch_up_ppm. */
+void pacer_init(struct pacer *pacer, int64_t end, int64_t catch_up_ppm);
+/* When to release the packet that is due at `due`: then, or later while catching up. */
+int64_t pacer_target(struct pacer *pacer, int64_t due);
+void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t released);
+
+static inline int64_t pacer_late(const struct pacer *pacer)
+{
+    return pacer->released - pacer->due;
+}
+
+/* Chooses the fewest packets per deadline with which the host holds the rate. */
+struct batcher {
+    unsigned size;
+    unsigned most;
+    unsigned sends; /* in the current sample */
+    int64_t busy;
+    int64_t allowed;
+};
+
+void batcher_init(struct batcher *batcher, unsigned most);
+/* A send took `cost` of the `allowed` time that its packets stand for. */
+void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int64_t late);
+
+#endif
