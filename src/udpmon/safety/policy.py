@@ -79,21 +79,30 @@ class Policy:
     site: Caps = SITE_CAPS  # for every peer
     untrusted: Caps = UNTRUSTED_CAPS  # as well, for a peer that is not trusted
 
+    def resolved(self) -> Policy:
+        """The same policy with its trusted names looked up, so that it answers at once."""
+        found = resolve(self.names, LOOKUP_SECONDS).values()
+        named = (ipaddress.ip_network(address) for addresses in found for address in addresses)
+        return replace(self, networks=(*self.networks, *named), names=())
+
     def trusts(self, peer_address: str) -> bool:
         address = as_address(peer_address.partition("%")[0])
         if address is None:
             return False
         if any(address in network for network in self.networks):
             return True
-        return any(address in found for found in resolve(self.names, LOOKUP_SECONDS).values())
+        return bool(self.names) and self.resolved().trusts(peer_address)
 
-    def refusal(self, peer_address: str, demand: Demand) -> str | None:
-        """Why this host will not take part, and the lines that would change that."""
+    def refusal(self, peer_address: str | None, demand: Demand) -> str | None:
+        """Why this host will not take part, and the lines that would change that.
+
+        With None for a peer that is not known yet, only the caps for every peer apply.
+        """
         excesses = self.site.excesses(demand)
         lines = [excess.line for excess in excesses]
-        peer = peer_address
+        peer = "any peer"
         as_stranger = self.untrusted.excesses(demand)
-        if as_stranger and not self.trusts(peer_address):
+        if as_stranger and peer_address is not None and not self.trusts(peer_address):
             address = str(as_address(peer_address) or peer_address.partition("%")[0])
             named = {excess.asked for excess in as_stranger}
             excesses = as_stranger + [excess for excess in excesses if excess.asked not in named]

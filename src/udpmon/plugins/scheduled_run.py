@@ -1,0 +1,74 @@
+"""One participant's run, from pScheduler's request to its result."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from typing import Any
+
+from udpmon.errors import InputError
+from udpmon.jsonio import Json
+from udpmon.measure import client, participant
+from udpmon.plugins import cancel, sdk
+from udpmon.safety import policy
+from udpmon.spec.model import Spec
+from udpmon.spec.units import parse_duration, parse_time
+
+
+def run(spec: Spec, request: Json) -> Json:
+    start, deadline = _slot(request.get("schedule"))
+    stop = cancel.watch(request.get("task-uuid"))
+    site_policy = policy.load()
+    log = sdk.log()
+    log.debug("Participant %s of task %s", request.get("participant"), request.get("task-uuid"))
+    clock: list[str | None] = []
+    if spec.one_way_delay:
+        threading.Thread(target=lambda: clock.append(sdk.clock_state()), daemon=True).start()
+
+    result: Json
+    if spec.single_ended:
+        ends = client.run(spec, policy=site_policy, start=start, deadline=deadline, stop=stop)
+        result = {"succeeded": True, "participants": ends}
+    else:
+        job = participant.Job(
+            spec=spec,
+            participant=_participant(spec, request.get("participant")),
+            token=_token(request.get("participant-data")),
+            start=start,
+            deadline=deadline,
+            policy=site_policy,
+            stop=stop,
+        )
+        result = participant.run(job)
+
+    if result.get("error"):
+        log.warning("Task %s: %s", request.get("task-uuid"), result["error"])
+    if clock and clock[0]:
+        result.setdefault("diags", clock[0])
+    return result
+
+
+def _slot(schedule: Any) -> tuple[float, float]:
+    if not isinstance(schedule, dict) or not {"start", "duration"} <= schedule.keys():
+        raise InputError("the request has no schedule with a start and a duration")
+    start = parse_time(str(schedule["start"]))
+    return start, start + float(parse_duration(str(schedule["duration"])))
+
+
+def _participant(spec: Spec, number: Any) -> int:
+    if number not in range(2 + len(spec.other_sources)):
+        raise InputError(f"this spec has no participant {number!a}")
+    return int(number)
+
+
+def _token(shares: Any) -> bytes:
+    """The run's secret, to which every participant gave a random share."""
+    try:
+        secret = [bytes.fromhex(share["_token"]) for share in shares]
+    except (TypeError, KeyError, ValueError):
+        secret = []
+    if not secret:
+        raise InputError(
+            "the participant data lacks a token; check that every node has the same udpmon tool"
+        )
+    return hashlib.sha256(b"".join(secret)).digest()[:16]
