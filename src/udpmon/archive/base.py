@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Iterator, NamedTuple
 
 from udpmon.archive.errors import RunRefused
-from udpmon.archive.runs import MICROSECONDS, summarize
+from udpmon.archive.runs import MICROSECONDS, mode_of, order, start_us
 from udpmon.jsonio import Json
 
 _END_OF_TIME_S = 2**32
@@ -47,6 +47,12 @@ class Query(NamedTuple):
         low, high = (round(min(max(t, 0), _END_OF_TIME_S) * MICROSECONDS) for t in (since, until))
         return low, high
 
+    def admits(self, run: Json) -> bool:
+        """Whether a result or summary is one of those asked for."""
+        low, high = self.span_us()
+        names = series_of(run)._asdict()
+        return low <= start_us(run) < high and self.names().items() <= names.items()
+
 
 ALL = Query()
 
@@ -59,11 +65,14 @@ class Archive(ABC):
 
     location: str  # fit to show: it holds no secret
 
-    def store(self, result: Json) -> bool:
-        """Store a run durably; False if it was there already. After any error, repeat it."""
+    def store(self, result: Json, record: Json | None = None) -> bool:
+        """Store a run durably; False if it was there already. After any error, repeat it.
+
+        ``record`` is pScheduler's record of the run, for the links and labels in it.
+        """
         from udpmon.archive.conform import conform  # jsonschema is slow to import
 
-        return self._store(conform(result))
+        return self._store(conform(result), record or {})
 
     def history(self, query: Query = ALL) -> Iterator[Json]:
         """Whole results, newest first, fetched a page at a time."""
@@ -91,15 +100,18 @@ class Archive(ABC):
         """The series that exist, sorted. The query's times and limit are not used."""
         query = query._replace(since=None, until=None, limit=None)
         found = self._series(query) if _can_match(query) else []
-        return sorted(set(found), key=lambda series: series[:3])
+        # Where a run failed before its mode was known, the entry with the mode wins.
+        ranked = sorted(found, key=lambda one: (one[:3], one.mode or ""))
+        return list({one[:3]: one for one in ranked}.values())
 
     def grid(self, query: Query = ALL) -> list[Json]:
         """The summary of the newest run, within the query's times, of each series."""
-        cells = (
-            Query(one.sender, one.receiver, one.series, None, None, query.since, query.until, 1)
-            for one in self.series(query)
-        )
-        return [summary for cell in cells for summary in self.summaries(cell)]
+        runs = self._newest(query) if _can_match(query) else []
+        cells = {series_of(run)[:3]: run for run in sorted(runs, key=order)}
+        return [cells[cell] for cell in sorted(cells)]
+
+    def prepare(self) -> None:  # noqa: B027 (esmond needs nothing)
+        """Set up what ``store`` would on first use, and complain if that is not allowed."""
 
     def close(self) -> None:  # noqa: B027 (not every back end holds anything)
         """Let go of connections."""
@@ -114,12 +126,16 @@ class Archive(ABC):
         return islice(self._runs(query, whole), query.limit) if _can_match(query) else iter(())
 
     @abstractmethod
-    def _store(self, result: Json) -> bool:
+    def _store(self, result: Json, record: Json) -> bool:
         """Store a result that has been checked."""
 
     @abstractmethod
     def _runs(self, query: Query, whole: bool) -> Iterator[Json]:
         """Results or summaries in falling runs.order. The limit is only a hint."""
+
+    @abstractmethod
+    def _newest(self, query: Query) -> list[Json]:
+        """Summaries, among them the newest of each series."""
 
     @abstractmethod
     def _get(self, run_id: str, hint: Query) -> Json | None: ...
@@ -137,8 +153,8 @@ def require_same(stored: Json, result: Json) -> None:
         )
 
 
-def shaped(result: Json, whole: bool) -> Json:
-    return result if whole else summarize(result)
+def series_of(run: Json) -> Series:
+    return Series(run["sender"], run["receiver"], run["series"], run["measurement"], mode_of(run))
 
 
 def _can_match(query: Query) -> bool:

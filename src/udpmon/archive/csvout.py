@@ -6,6 +6,7 @@ import csv
 import io
 from typing import Any, Iterable, Iterator
 
+from udpmon.archive.runs import figure
 from udpmon.jsonio import Json
 
 # A column is named for its place in the result. New columns go at the end.
@@ -53,14 +54,6 @@ def csv_line(values: Iterable[Any]) -> str:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(_cell(value) for value in values)
     return line.getvalue()
-
-
-def figure(run: Json, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    value: Any = run
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _cell(value: Any) -> Any:

@@ -7,6 +7,7 @@ class ArchiveError(UdpmonError):
     """The archive did not do the job. Unless ``retryable``, trying again cannot help."""
 
     retryable = False
+    min_wait_s = 0  # a retry sooner than this could meet the first attempt, still under way
 
 
 class ArchiveUnavailable(ArchiveError):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
+from typing import Any
 
+from udpmon.archive.errors import ArchiveError
 from udpmon.jsonio import Json
 
 MICROSECONDS = 1_000_000
@@ -34,6 +36,14 @@ SUMMARY_KEYS = (
 _EPOCH = datetime(1970, 1, 1)
 
 
+def figure(run: Json, path: str) -> Any:
+    """The value at a dotted path, or None."""
+    value: Any = run
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def start_us(result: Json) -> int:
     """The run's start in Unix microseconds."""
     whole, _, fraction = result["start"][:-1].partition(".")
@@ -53,9 +63,16 @@ def order(result: Json) -> tuple[int, str]:
 
 def mode_of(result: Json) -> str | None:
     """The observing mode. A run that failed early has it in its spec alone."""
-    mode = result.get("offered", {}).get("mode")
-    mode = mode or result.get("spec", {}).get("json", {}).get("mode")
-    return mode if mode and isinstance(mode, str) else None
+    mode: str | None = figure(result, "offered.mode")
+    written = figure(result, "spec.json.mode")
+    if mode or not isinstance(written, str):
+        return mode or None
+    from udpmon.spec.modes import ModeError, parse_mode
+
+    try:
+        return parse_mode(written).name
+    except ModeError:
+        return None
 
 
 def summarize(result: Json) -> Json:
@@ -68,3 +85,26 @@ def summarize(result: Json) -> Json:
     if mode:
         summary["offered"] = {**summary.get("offered", {}), "mode": mode}
     return summary
+
+
+def address_of(result: Json, end: str) -> str | None:
+    """The IP address of the "sender" or "receiver", without a zone, if the result tells it."""
+    from udpmon.spec.hosts import as_address
+
+    used = (figure(result, f"hosts.{end}.address") or "").partition("%")[0]
+    address = as_address(used) or as_address(result[end])
+    return str(address) if address else None
+
+
+def readable(value: Any, location: str) -> Json:
+    """A result as a server gave it. Passing over a bad one could leave an old pass on show."""
+    try:
+        if value["schema"] != 1:
+            raise ArchiveError(f"{location} holds a result in a newer format; upgrade udpmon")
+        names = [value[key] for key in ("id", "sender", "receiver", "series", "measurement")]
+        if all(isinstance(name, str) for name in (*names, value["verdict"]["state"])):
+            start_us(value)
+            return dict(value)
+    except (TypeError, LookupError, ValueError, AttributeError):
+        pass
+    raise ArchiveError(f"{location} holds a damaged udpmon result")

@@ -12,6 +12,7 @@ import os
 import sqlite3
 import zlib
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import Any, Iterator, Tuple
 from urllib.parse import quote
 
@@ -48,7 +49,11 @@ class SqliteArchive(Archive):
         self._timeout_s = timeout_s
         self._missing_ok = missing_ok
 
-    def _store(self, result: Json) -> bool:
+    def prepare(self) -> None:
+        with self.writing():
+            pass
+
+    def _store(self, result: Json, record: Json) -> bool:
         with self.writing() as db:
             stored = _whole(db, result["id"])
             if stored is None:
@@ -65,6 +70,11 @@ class SqliteArchive(Archive):
                 if run is None:
                     raise ValueError(f"run {run_id} has lost its result")
                 yield run
+
+    def _newest(self, query: Query) -> list[Json]:
+        with self._reading() as db:
+            streams = (_rows(db, row[0], *query.span_us()) for row in _series_rows(db, query))
+            return [jsonio.loads(row[2]) for stream in streams for row in islice(stream, 1)]
 
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._reading() as db:

@@ -1,0 +1,202 @@
+"""The archive in esmond.
+
+esmond has no transactions, so each run has an *entry*, a small value on its series' own
+record. The entry is written first, to claim the run's second, and again last, with the run's
+summary. Readers see only entries with a summary, and so only runs that are stored whole.
+"""
+
+from __future__ import annotations
+
+import heapq
+import socket
+import time
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, Iterator, NamedTuple
+
+from udpmon.archive import esmond_mapping as mapping
+from udpmon.archive.base import Archive, Query, Series, require_same
+from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
+from udpmon.archive.esmond_api import EsmondApi, key_of
+from udpmon.archive.esmond_mapping import FAILURES, HREF, RAW
+from udpmon.archive.runs import MICROSECONDS, figure, order, readable, start_us, summarize
+from udpmon.archive.server import Server, encode
+from udpmon.jsonio import Json
+
+_LARGEST_RESULT_BYTES = 2_600_000  # esmond refuses a body over 2.5 MiB
+_LANES = 64
+_FIRST_WINDOW_S = 6 * 3600
+
+
+class Entry(NamedTuple):
+    key: str  # of the series' own record
+    summary: Json
+
+
+class EsmondArchive(Archive):
+    def __init__(self, server: Server) -> None:
+        self.location = server.url
+        self._server = server
+        self._api = EsmondApi(server)
+
+    def close(self) -> None:
+        self._server.close()
+
+    def _store(self, result: Json, record: Json) -> bool:
+        size = len(encode(result))
+        if size > _LARGEST_RESULT_BYTES:
+            raise RunRefused(
+                f"the result has {size} bytes and esmond takes {_LARGEST_RESULT_BYTES}; "
+                "use a longer interval, or another back end"
+            )
+        ts, href = _second(result), figure(record, "run.href")
+        link = {"href": href} if isinstance(href, str) else {}
+        with self._server.expecting("esmond"), self._alone_with(result):
+            lane, key, entry = self._find_lane(result, ts)
+            stored = self._api.read(key, RAW, ts) if entry else None
+            if stored is not None:
+                require_same(stored, result)
+                if "udpmon-summary" in entry:
+                    return False
+            entry = {**link, "udpmon-id": result["id"]}
+            self._write_own(key, HREF, ts, entry)
+            spoilt = self._write_stock(result, lane, key, link)
+            self._write_own(key, RAW, ts, result)
+            self._write_own(key, HREF, ts, {**entry, "udpmon-summary": summarize(result)})
+        if spoilt:
+            raise RunRefused(
+                f"run {result['id']} is stored, but esmond holds other values for its "
+                f"{', '.join(spoilt)} at time {ts} and cannot change them; "
+                "the stock graphs are wrong there"
+            )
+        return True
+
+    def _find_lane(self, result: Json, ts: int) -> tuple[int, str, Json]:
+        """The first lane in which this second is free or already this run's."""
+        for lane in range(_LANES):
+            key = self._api.create(mapping.own_record(result, lane))
+            entry = self._api.read(key, HREF, ts)
+            if entry is None or entry["udpmon-id"] == result["id"]:
+                return lane, key, entry or {}
+        raise RunRefused(f"esmond already holds {_LANES} runs of this series in this second")
+
+    def _write_own(self, key: str, event_type: str, ts: int, value: Json) -> None:
+        if self._api.write(key, event_type, ts, value) != value:
+            raise ArchiveUnavailable(f"another host is writing this series to {self.location}")
+
+    def _write_stock(self, result: Json, lane: int, own_key: str, link: Json) -> list[str]:
+        """Write what the stock graphs show; return the event types that read back wrong."""
+        loss_rate = self._server.access.packet_loss_rate
+        failure = mapping.failure(result)
+        values: dict[str, Any] = (
+            {FAILURES: failure} if failure else mapping.stock_figures(result, loss_rate)
+        )
+        key = self._stock_key(result, lane) if values and mapping.is_plain_stream(result) else None
+        ts = _second(result)
+        if key is None:
+            if failure:
+                self._write_own(own_key, FAILURES, ts, failure)
+            return []
+        if link:
+            values[HREF] = link
+        return [
+            name
+            for name, value in values.items()
+            if not mapping.reads_back_as(name, value, self._api.write(key, name, ts, value))
+        ]
+
+    def _stock_key(self, result: Json, lane: int) -> str | None:
+        record = mapping.stock_record(result, lane, self._server.access.packet_loss_rate)
+        if mapping.failure(result) and not (record and "offered" in result):
+            # It failed too early to know its record, so it joins the series' other runs.
+            filters = {"udpmon-key": mapping.series_key(result), "udpmon-lane": str(lane)}
+            found = list(self._api.search({"subject-type": "point-to-point", **filters}))
+            if found:
+                return key_of(max(found, key=_last_written))
+        return self._api.create(record) if record else None
+
+    @contextmanager
+    def _alone_with(self, result: Json) -> Iterator[None]:
+        """One writer of a series at a time on this host: esmond adds up writes that race.
+
+        The lock is an abstract socket name, which needs no file and ends with its process.
+        """
+        deadline = time.monotonic() + self._server.timeout_s
+        with socket.socket(socket.AF_UNIX) as lock:
+            while True:
+                try:
+                    lock.bind(f"\0udpmon-esmond-{mapping.series_key(result)}")
+                    break
+                except OSError:
+                    if time.monotonic() > deadline:
+                        raise ArchiveUnavailable(
+                            "another process on this host is still storing a run of this series"
+                        ) from None
+                    time.sleep(0.02)
+            yield
+
+    def _runs(self, query: Query, whole: bool) -> Iterator[Json]:
+        with self._server.expecting("esmond"):
+            for entry in self._all_entries(query):
+                yield self._whole(entry) if whole else entry.summary
+
+    def _newest(self, query: Query) -> list[Json]:
+        with self._server.expecting("esmond"):
+            streams = (self._entries(key, query) for key in self._records(query))
+            return [entry.summary for stream in streams for entry in islice(stream, 1)]
+
+    def _get(self, run_id: str, hint: Query) -> Json | None:
+        with self._server.expecting("esmond"):
+            entries = (one for one in self._all_entries(hint) if one.summary["id"] == run_id)
+            return next(map(self._whole, entries), None)
+
+    def _series(self, query: Query) -> list[Series]:
+        with self._server.expecting("esmond"):
+            return list(self._records(query).values())
+
+    def _records(self, query: Query) -> dict[str, Series]:
+        filters = {"subject-type": "network-element", "pscheduler-test-type": "udpmon"}
+        filters.update({f"udpmon-{field}": name for field, name in query.names().items()})
+        records = {}
+        for record in self._api.search(filters):
+            if record.get("udpmon-format", mapping.FORMAT_VERSION) != mapping.FORMAT_VERSION:
+                raise ArchiveError(f"{self.location} holds runs in a newer format; upgrade udpmon")
+            series = mapping.series_in(record)
+            if series:
+                records[key_of(record)] = series
+        return records
+
+    def _all_entries(self, query: Query) -> Iterator[Entry]:
+        streams = [self._entries(key, query) for key in self._records(query)]
+        return iter(heapq.merge(*streams, key=lambda entry: order(entry.summary), reverse=True))
+
+    def _entries(self, key: str, query: Query) -> Iterator[Entry]:
+        """Newest first. esmond reads only forwards, so this steps back in growing windows."""
+        low_us, high_us = query.span_us()
+        oldest, last = low_us // MICROSECONDS, (high_us - 1) // MICROSECONDS
+        width_s = _FIRST_WINDOW_S
+        while last >= oldest:
+            first = max(min(last, int(time.time())) - width_s, oldest)
+            for item in reversed(list(self._api.read_range(key, HREF, first, last))):
+                if "udpmon-summary" in item["val"]:
+                    summary = readable(item["val"]["udpmon-summary"], self.location)
+                    if low_us <= start_us(summary) < high_us:
+                        yield Entry(key, summary)
+            last, width_s = first - 1, width_s * 8
+
+    def _whole(self, entry: Entry) -> Json:
+        result = self._api.read(entry.key, RAW, _second(entry.summary))
+        if result is None:
+            raise ArchiveError(
+                f"{self.location} lists the run of {entry.summary['start']} but has deleted its "
+                f"result; keep {RAW} as long as {HREF} in esmond's clean-up policy"
+            )
+        return readable(result, self.location)
+
+
+def _second(result: Json) -> int:
+    return start_us(result) // MICROSECONDS
+
+
+def _last_written(record: Json) -> int:
+    return max((entry["time-updated"] or 0 for entry in record["event-types"]), default=0)

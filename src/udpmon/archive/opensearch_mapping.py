@@ -1,0 +1,155 @@
+"""A result as a document in the layout of perfSONAR's Logstash, and the index template."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+from udpmon import jsonio
+from udpmon.archive.conform import resolve, result_schema
+from udpmon.archive.runs import address_of, figure, start_unix
+from udpmon.jsonio import Json
+
+FORMAT_VERSION = 1
+
+# As OpenSearch maps a string by itself, so that one query suits our template and perfSONAR's.
+_TEXT = {"type": "text", "fields": {"keyword": {"type": "keyword", "ignore_above": 256}}}
+_UNINDEXED = {"type": "object", "enabled": False}
+_FIELD_TYPES: dict[str, Json] = {
+    "string": _TEXT,
+    "integer": {"type": "long", "ignore_malformed": True},
+    "number": {"type": "double", "ignore_malformed": True},
+    "boolean": {"type": "boolean"},
+}
+
+# Other keys of a spec may be a number in one task and text or a list in the next.
+_SPEC_KEYS = {
+    "source": str,
+    "dest": str,
+    "source-node": str,
+    "dest-node": str,
+    "measurement": str,
+    "mode": str,
+    "duration": str,
+    "bandwidth": int,
+    "packet-size": int,
+    "parallel": int,
+    "ip-version": int,
+    "ip-tos": int,
+    "reverse": bool,
+}
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+# What pSConfig's Grafana panels ask for. The rest of a reference is the user's, and unbounded.
+_REFERENCE_KEYS = (
+    "display-task-name",
+    "display-task-group",
+    "display-set-source",
+    "display-set-dest",
+)
+
+
+def document(result: Json, record: Json) -> Json:
+    """Safe under perfSONAR's own template too, where a field's first value fixes its type."""
+    spec = figure(result, "spec.json") or {}
+    indexed = {key: spec[key] for key, kind in _SPEC_KEYS.items() if type(spec.get(key)) is kind}
+    test = {"type": "udpmon", "spec": indexed}
+    body = {
+        "@timestamp": result["start"],
+        "udpmon": {"format": FORMAT_VERSION},
+        "id": str(record.get("id") or result["id"]),
+        "test": test,
+        "pscheduler": _pscheduler(result, record, spec),
+        "meta": _meta(result, reverse=spec.get("reverse") is True),
+        "result": result,
+    }
+    reference = record.get("reference")
+    if isinstance(reference, dict):
+        labels = {key: reference[key] for key in _REFERENCE_KEYS if _is_text(reference.get(key))}
+        body["reference"] = {**labels, "json": reference}
+    return body
+
+
+def template(stream: str) -> Json:
+    """Closes the parts that vary from run to run, also to documents that Logstash writes."""
+    address = {"properties": {"ip": {"type": "ip"}, "hostname": _TEXT}}
+    spec = {key: _FIELD_TYPES[_JSON_TYPES[kind]] for key, kind in _SPEC_KEYS.items()}
+    properties = {
+        "result": _mapping(result_schema()),
+        "test": _closed({"type": _TEXT, "spec": _closed(spec)}),
+        "reference": _closed(dict.fromkeys(_REFERENCE_KEYS, _TEXT)),
+        "meta": {"properties": dict.fromkeys(("source", "destination", "observer"), address)},
+        "pscheduler": {"properties": {"start_time": {"type": "date"}}},
+    }
+    places = {"path_match": "*.geo.location", "mapping": {"type": "geo_point"}}
+    addresses = {"match": "ip", "mapping": {"type": "ip"}}
+    return {
+        "index_patterns": [stream],
+        # Above perfSONAR's pscheduler_*, which has none.
+        "priority": 100,
+        # Fields are only ever added, so a later release has a higher number.
+        "version": jsonio.dumps(properties).count('"type"'),
+        "data_stream": {},
+        "template": {
+            "settings": {"number_of_shards": 1, "auto_expand_replicas": "0-1"},
+            "aliases": {"pscheduler": {}},
+            "mappings": {
+                "dynamic_templates": [{"places": places}, {"addresses": addresses}],
+                "properties": properties,
+            },
+        },
+    }
+
+
+def _closed(properties: Json) -> Json:
+    return {"dynamic": False, "properties": properties}
+
+
+def _mapping(node: Json, key: str = "") -> Json:
+    node = resolve(node)
+    if key in ("json", "histogram"):
+        return _UNINDEXED
+    if key == "start":
+        return {"type": "date"}
+    if node["type"] == "array":
+        return _mapping(node["items"])
+    if node["type"] == "object":
+        parts = node.get("properties", {})
+        return _closed({name: _mapping(part, name) for name, part in parts.items()})
+    return _FIELD_TYPES[node["type"]]
+
+
+def _is_text(value: Any) -> bool:
+    return all(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
+
+
+def _pscheduler(result: Json, record: Json, spec: Json) -> Json:
+    duration_s = result.get("duration-s", 0.0)
+    section = {
+        "start_time": result["start"],
+        "end_time": jsonio.utc(start_unix(result) + min(abs(duration_s), 1e9)),
+        "duration": duration_s,
+        "tool": "udpmon",
+        "test_checksum": hashlib.sha256(json.dumps(spec, sort_keys=True).encode()).hexdigest(),
+    }
+    for kind in ("task", "run"):
+        href = figure(record, f"{kind}.href")
+        if isinstance(href, str):
+            section.update({f"{kind}_href": href, f"{kind}_id": href.rpartition("/")[2]})
+    if _is_text(record.get("participants")):
+        section["participants"] = record["participants"]
+    return section
+
+
+def _meta(result: Json, reverse: bool) -> Json:
+    """As in Logstash, source and destination are the spec's, whichever way the data went."""
+    ends = ("receiver", "sender") if reverse else ("sender", "receiver")
+    meta: Json = {}
+    for place, end in zip(("source", "destination"), ends):
+        meta[place] = {"hostname": result[end]}
+        address = address_of(result, end)
+        if address:
+            meta[place]["ip"] = address
+            meta["ip_version"] = 6 if ":" in address else 4
+    meta["observer"] = meta["source"]
+    return meta

@@ -1,0 +1,57 @@
+"""The failure that stands for a pScheduler run which left no result of ours.
+
+Without it, a grid would go on showing the run before.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from udpmon import jsonio
+from udpmon.archive.errors import RunRefused
+from udpmon.archive.runs import figure
+from udpmon.errors import InputError
+from udpmon.jsonio import Json
+from udpmon.spec.hosts import canonical_host, canonical_node
+from udpmon.spec.load import load
+from udpmon.spec.series import series
+from udpmon.spec.units import parse_time
+
+_LONGEST_ERROR = 2000
+_CODE_NOT_MEASURED = 3
+
+
+def failure_from(record: Json, error: Any = None) -> Json:
+    """A failed result from pScheduler's record; the same record always gives the same one."""
+    error = error or figure(record, "result.error") or "pScheduler has no result for this run"
+    error = str(error).strip()[:_LONGEST_ERROR]
+    try:
+        spec = load(record["test"]["spec"])
+        ends = (spec.source or _lead(record), spec.dest)
+        run_id, start = str(record["id"]), jsonio.utc(parse_time(record["schedule"]["start"]))
+    except (InputError, LookupError, TypeError, AttributeError) as fault:
+        raise RunRefused(
+            f"the record holds neither a udpmon result nor a spec, id and start ({fault}); "
+            "the vlbi archiver takes no transform that reshapes it"
+        ) from None
+    sender, receiver = reversed(ends) if spec.reverse else ends
+    reason = f"The run gave no result: {error.rstrip('.')}. See pScheduler's log on {ends[0]}."
+    return {
+        "schema": 1,
+        "succeeded": False,
+        "error": error,
+        "id": run_id,
+        "start": start,
+        "sender": sender,
+        "receiver": receiver,
+        "series": series(spec),
+        "measurement": spec.measurement,
+        "spec": {"json": spec.raw},
+        "verdict": {"state": "inconclusive", "code": _CODE_NOT_MEASURED, "reasons": [reason]},
+    }
+
+
+def _lead(record: Json) -> str:
+    """The first participant's host, without its port."""
+    node = canonical_node(record["participants"][0])
+    return canonical_host(node if node.endswith("]") else node.rpartition(":")[0] or node)

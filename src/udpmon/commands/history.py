@@ -1,0 +1,105 @@
+"""``udpmon history``: list the runs in an archive."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from itertools import chain, islice
+from typing import Iterable, Iterator
+
+from udpmon import jsonio
+from udpmon.archive import Archive, Query, default_location, open_archive
+from udpmon.archive.csvout import csv_lines
+from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
+from udpmon.archive.runs import figure
+from udpmon.errors import EXIT_OK, UdpmonError
+from udpmon.jsonio import Json
+from udpmon.present import figures, text
+from udpmon.present.tables import Column, Table
+
+TABLE_ROWS = 50
+
+_EXAMPLES = """\
+Runs are listed newest first.
+
+examples:
+  udpmon history
+  udpmon history --sender telescope.example.net --mode VDIF_8000-1024-16-2 --since 30d --csv
+  udpmon history --archive https://archive.example.net/esmond/perfsonar/archive/ --limit 1 --json
+"""
+_HEADINGS = ("Start (UTC)", "Sender", "Receiver", "Series", "Verdict", "Wire rate", "Loss", "Id")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    parser.add_argument("--archive", metavar="LOCATION", help=LOCATION_HELP)
+    parser.add_argument("--id", help="show this one run in full")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="whole results, as a JSON list")
+    form.add_argument("--csv", action="store_true", help="the main figures, a line for each run")
+    add_filters(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    query = read_query(args)
+    with open_archive(default_location() if args.archive is None else args.archive) as archive:
+        if args.id is not None:
+            _show_one(archive, query, args)
+        elif args.json:
+            sys.stdout.writelines(_json_list(_begun(archive.history(query))))
+        elif args.csv:
+            sys.stdout.writelines(csv_lines(_begun(archive.summaries(query))))
+        else:
+            _show_table(archive, query)
+    return EXIT_OK
+
+
+def _begun(runs: Iterator[Json]) -> Iterator[Json]:
+    """Fetch the first run now, so that an unreachable archive prints nothing on stdout."""
+    return chain(list(islice(runs, 1)), runs)
+
+
+def _json_list(results: Iterable[Json]) -> Iterator[str]:
+    """If reading fails midway the list stays open, so no parser takes it for complete."""
+    yield "["
+    for number, result in enumerate(results):
+        yield (",\n" if number else "\n") + jsonio.dumps(result)
+    yield "\n]\n"
+
+
+def _show_one(archive: Archive, query: Query, args: argparse.Namespace) -> None:
+    result = archive.get(args.id, query)
+    if result is None:
+        raise UdpmonError(f"{archive.location} holds no run with id {args.id!a}")
+    if args.json:
+        print(jsonio.dumps(result))
+    else:
+        sys.stdout.writelines(csv_lines([result]) if args.csv else [text.render(result)])
+
+
+def _show_table(archive: Archive, query: Query) -> None:
+    runs = list(archive.summaries(query._replace(limit=query.limit or TABLE_ROWS + 1)))
+    if not runs:
+        print(f"No run in {archive.location} matches.", file=sys.stderr)
+        return
+    shown = runs[: query.limit or TABLE_ROWS]
+    columns = [Column(name, "", numeric=name in ("Wire rate", "Loss")) for name in _HEADINGS]
+    _, *lines = text.table_lines(Table("", columns, [_row(summary) for summary in shown]))
+    print("\n".join(lines))
+    if len(shown) < len(runs):
+        print(f"These are the newest {TABLE_ROWS}; --limit N shows more.", file=sys.stderr)
+
+
+def _row(summary: Json) -> list[str]:
+    rate, loss = summary.get("wire-rate"), figure(summary, "packets.loss")
+    state = summary["verdict"]["state"] if summary.get("succeeded") else "not measured"
+    return [
+        summary["start"][:19].replace("T", " "),
+        summary["sender"],
+        summary["receiver"],
+        summary["series"],
+        state + (" (partial)" if summary.get("partial") else ""),
+        "-" if rate is None else figures.rate(rate),
+        "-" if loss is None else figures.percent(loss),
+        summary["id"],
+    ]

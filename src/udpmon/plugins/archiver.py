@@ -1,0 +1,128 @@
+"""The methods of pScheduler's ``vlbi`` archiver.
+
+Nothing is written to stderr: pScheduler never reads it, and a full pipe would block us.
+"""
+
+from __future__ import annotations
+
+import signal
+import sys
+from contextlib import contextmanager
+from typing import Any, Iterator, NoReturn, Sequence
+
+from udpmon import jsonio
+from udpmon.archive.destination import Destination, read_destination
+from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
+from udpmon.archive.runs import figure
+from udpmon.errors import InputError, UdpmonError
+from udpmon.jsonio import Json
+from udpmon.plugins.method import Method, enumeration, read_input, validity
+from udpmon.spec.units import iso_duration
+
+RECORD_SEPARATOR = b"\x1e"
+DEADLINE_S = 100  # pScheduler waits two minutes for a reply, then kills the process
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that no library on the way up swallows it."""
+
+
+def enumerate_archiver(_: Sequence[str]) -> Json:
+    return enumeration("vlbi", "Store udpmon runs in esmond, OpenSearch or SQLite")
+
+
+def data_is_valid(_: Sequence[str]) -> Json:
+    data = read_input()
+    return validity(lambda: read_destination(data))
+
+
+def archive(_: Sequence[str]) -> None:
+    """Answer each RFC 7464 record on stdin with exactly one on stdout."""
+    for line in sys.stdin.buffer:
+        if line.strip():
+            reply = jsonio.dumps(answer(line))
+            sys.stdout.buffer.write(RECORD_SEPARATOR + reply.encode() + b"\n")
+            sys.stdout.buffer.flush()
+
+
+def answer(line: bytes) -> Json:
+    """The reply to one request, whatever it holds."""
+    try:
+        request = _parse(line)
+        if figure(request, "result.test.type") not in ("udpmon", None):
+            return {"succeeded": True}  # a node's default archive is sent every test type
+        return _attempt(read_destination(request.get("data")), request)
+    except UdpmonError as error:
+        return {"succeeded": False, "error": str(error)}
+    except Exception as error:
+        # Only the kind: the text could quote the request, and so a token.
+        return {"succeeded": False, "error": f"internal error in udpmon: {type(error).__name__}"}
+
+
+def _parse(line: bytes) -> Json:
+    try:
+        request = jsonio.loads(line.lstrip(RECORD_SEPARATOR))
+    except ValueError as error:
+        raise InputError(f"the request is not JSON: {error}") from None
+    if not isinstance(request, dict) or not isinstance(request.get("result"), dict):
+        raise InputError("the request holds no run; the vlbi archiver takes no transform")
+    return request
+
+
+def _attempt(destination: Destination, request: Json) -> Json:
+    try:
+        with _deadline():
+            _store(destination, request["result"])
+    except ArchiveError as error:
+        if not error.retryable:
+            raise
+        attempts = request.get("attempts") or 0
+        wait_s = destination.wait_s(attempts)
+        if wait_s is None:
+            raise ArchiveError(f"{error}; gave up at attempt {attempts + 1}") from None
+        retry = iso_duration(max(float(wait_s), error.min_wait_s))
+        return {"succeeded": False, "error": str(error), "retry": retry}
+    return {"succeeded": True}
+
+
+def _store(destination: Destination, record: Json) -> None:
+    from udpmon.archive.conform import conform
+    from udpmon.archive.record import failure_from
+
+    result, refusal = record.get("result"), None
+    try:
+        result = conform(result)
+    except RunRefused as error:
+        # pScheduler's own failure is an ordinary failed run. Anything else is also reported.
+        if result is not None and (figure(result, "succeeded") is not False or "id" in result):
+            refusal = error
+        result = failure_from(record, refusal)
+    with destination.open() as opened:
+        opened.store(result, record)
+    if refusal:
+        raise RunRefused(f"{refusal}; a failed run is stored in its place")
+
+
+@contextmanager
+def _deadline() -> Iterator[None]:
+    def expire(*_: Any) -> NoReturn:
+        raise _OutOfTime
+
+    previous = signal.signal(signal.SIGALRM, expire)
+    signal.alarm(DEADLINE_S)
+    try:
+        yield
+    except _OutOfTime:
+        error = ArchiveUnavailable(f"the archive took more than {DEADLINE_S} s over one run")
+        error.min_wait_s = 60
+        raise error from None
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+METHODS: dict[str, Method] = {
+    "enumerate": enumerate_archiver,
+    "data-is-valid": data_is_valid,
+    "archive": archive,
+}
