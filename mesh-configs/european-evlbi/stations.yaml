@@ -15,9 +15,6 @@ stations:
     circuit-address: 198.51.100.1
     latitude: 52.812
     longitude: 6.396
-    observing:
-      - {start: 2027-01-19 13:00, end: 2027-01-20 13:00}
-      - {start: 2027-02-16 13:00, end: 2027-02-17 13:00}
   - name: Effelsberg
     code: Ef
     role: telescope

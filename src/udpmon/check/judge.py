@@ -9,7 +9,7 @@ import enum
 from typing import NamedTuple
 
 from udpmon.archive.runs import start_unix
-from udpmon.check.metrics import METRICS, figure
+from udpmon.check.metrics import METRICS, number
 from udpmon.jsonio import Json
 
 VERDICT = "verdict"
@@ -52,14 +52,14 @@ _VERDICTS = {
 }
 _LABELS = {state: word for word, (_, state) in _VERDICTS.items()}
 _PERFORMANCE = {
-    "sent": ("packets", "sent"),
-    "lost": ("packets", "lost"),
-    "loss": ("packets", "loss"),
-    "wire_rate": ("wire-rate",),
-    "reordered": ("packets", "reordered"),
-    "max_extent": ("reordering", "max-extent"),
-    "delay_variation_us": ("delay-variation", "p999-us"),
-    "jitter_ms": ("jitter",),
+    "sent": "packets.sent",
+    "lost": "packets.lost",
+    "loss": "packets.loss",
+    "wire_rate": "wire-rate",
+    "reordered": "packets.reordered",
+    "max_extent": "reordering.max-extent",
+    "delay_variation_us": "delay-variation.p999-us",
+    "jitter_ms": "jitter",
 }
 
 
@@ -73,14 +73,14 @@ def judge(
 ) -> Judgement:
     """Judge the latest result of a series, or None if it has none. Times are Unix seconds."""
     if result is None:
-        return Judgement(State.UNKNOWN, "no data", "the archive has no run of this path and mode")
+        return unknown("no data", "the archive has no run of this path and mode")
     start = _start(result)
     if start is None:
-        return Judgement(State.UNKNOWN, "unreadable", "the latest run has no valid start time")
+        return unknown("unreadable", "the latest run has no valid start time")
     age_s = now - start
     if age_s < -CLOCK_ALLOWANCE_S:
         detail = f"the latest run is dated {span(-age_s)} ahead; check the clocks"
-        return Judgement(State.UNKNOWN, "future", detail)
+        return unknown("future", detail)
     age_s = max(age_s, 0)
     if age_s > max_age_s:
         detail = f"the latest run is {span(age_s)} old, and the limit is {span(max_age_s)}"
@@ -90,15 +90,19 @@ def judge(
     if metric != VERDICT and found.state in (State.OK, State.WARNING, State.CRITICAL):
         found = _by_metric(result, metric, warning, critical, found)
     if found.state is State.OK and result.get("partial", False) is not False:
-        found = Judgement(State.UNKNOWN, "partial", f"the run was cut short; {found.detail}")
-    figures = ((name, figure(result, *keys)) for name, keys in _PERFORMANCE.items())
+        found = unknown("partial", f"the run was cut short; {found.detail}")
+    figures = ((name, number(result, path)) for name, path in _PERFORMANCE.items())
     performance = (*((n, v) for n, v in figures if v is not None), ("age_s", round(age_s)))
     return found._replace(age_s=age_s, performance=performance)
 
 
 def archive_error(reason: str) -> Judgement:
     """The judgement when the archive could not be asked."""
-    return Judgement(State.UNKNOWN, "archive error", _one_line(reason))
+    return unknown("archive error", reason)
+
+
+def unknown(label: str, detail: object) -> Judgement:
+    return Judgement(State.UNKNOWN, label, _one_line(detail))
 
 
 def span(seconds: float) -> str:
@@ -122,14 +126,14 @@ def _by_verdict(result: Json) -> Judgement:
     reasons = verdict.get("reasons")
     reason = _one_line(reasons[0] if isinstance(reasons, list) and reasons else "no reason given")
     if result.get("succeeded") is not True:
-        return Judgement(State.UNKNOWN, "not measured", _one_line(result.get("error") or reason))
+        return unknown("not measured", result.get("error") or reason)
     if result.get("schema") != 1:
         detail = "the latest run is in a format that this version does not know; upgrade udpmon"
-        return Judgement(State.UNKNOWN, "unreadable", detail)
-    word, code = verdict.get("state"), figure(verdict, "code")
+        return unknown("unreadable", detail)
+    word, code = verdict.get("state"), number(verdict, "code")
     if not isinstance(word, str) or word not in _VERDICTS or code != _VERDICTS[word][0]:
         detail = f"the latest run has the unknown verdict {word!r}, code {verdict.get('code')!r}"
-        return Judgement(State.UNKNOWN, "unreadable", _one_line(detail))
+        return unknown("unreadable", detail)
     return Judgement(_VERDICTS[word][1], word, reason)
 
 
@@ -140,15 +144,15 @@ def _by_metric(
     reading = metric.read(result)
     if reading is None and metric.counts_delivery and verdict.state is State.CRITICAL:
         return verdict
-    loss = figure(result, "packets", "loss")
+    loss = number(result, "packets.loss")
     too_few = not metric.counts_delivery and (loss is None or loss > MOST_LOSS_FOR_TIMING)
     if reading is None or too_few:
         why = "too little arrived to tell" if too_few else "the run did not measure it"
-        return Judgement(State.UNKNOWN, "no figure", f"{why}; its verdict is {verdict.message}")
+        return unknown("no figure", f"{why}; its verdict is {verdict.message}")
     if name == "loss":
         # The run's own limits keep this grid in step with the verdict.
-        warning = _first(warning, figure(result, "spec", "json", "loss-warn"))
-        critical = _first(critical, figure(result, "spec", "json", "loss-fail"))
+        warning = _first(warning, number(result, "spec.json.loss-warn"))
+        critical = _first(critical, number(result, "spec.json.loss-fail"))
     if reading.value > (metric.critical if critical is None else critical):
         state = State.CRITICAL
     elif reading.worrying or reading.value > (metric.warning if warning is None else warning):

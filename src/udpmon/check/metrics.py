@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable, NamedTuple
 
+from udpmon.archive.runs import figure
 from udpmon.jsonio import Json
 
 
@@ -24,42 +25,40 @@ class Metric(NamedTuple):
     counts_delivery: bool
 
 
-def figure(result: Json, *keys: str) -> float | None:
-    """The number under these keys. An archive can hold anything, so all else is absent."""
-    value: object = result
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+def number(result: Json, path: str) -> float | None:
+    """The figure at a dotted path. An archive can hold anything, so all else is absent."""
+    value = figure(result, path)
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         return None
     return value if 0 <= value < math.inf else None
 
 
 def _loss(result: Json) -> Reading | None:
-    sent, lost = figure(result, "packets", "sent"), figure(result, "packets", "lost")
+    sent, lost = number(result, "packets.sent"), number(result, "packets.lost")
     if not sent or lost is None:
         return None
     text = f"{lost:.0f} of {sent:.0f} packets lost ({100 * lost / sent:.3g} %)"
-    on_path = figure(result, "loss-location", "path")
+    on_path = number(result, "loss-location.path")
     if on_path is not None and on_path < lost:
         text += f", {on_path:.0f} of them on the path"
     return Reading(lost / sent, text)
 
 
 def _wire_rate(result: Json) -> Reading | None:
-    arrived, offered = figure(result, "wire-rate"), figure(result, "offered", "wire-rate")
+    arrived, offered = number(result, "wire-rate"), number(result, "offered.wire-rate")
     if arrived is None or not offered:
         return None
     # A rate taken between the first and last arrivals cannot see a lost head or tail.
-    shortfall = max(1 - arrived / offered, figure(result, "packets", "loss") or 0)
+    shortfall = max(1 - arrived / offered, number(result, "packets.loss") or 0)
     text = f"{arrived / 1e6:.1f} of {offered / 1e6:.1f} Mbit/s on the wire"
     return Reading(shortfall, f"{text}, {100 * shortfall:.2f} % short")
 
 
 def _reordering(result: Json) -> Reading | None:
-    reordered = figure(result, "packets", "reordered")
+    reordered = number(result, "packets.reordered")
     if reordered == 0:
         return Reading(0, "no packet reordered")
-    extent = figure(result, "reordering", "max-extent")
+    extent = number(result, "reordering.max-extent")
     if reordered is None or extent is None:
         return None
     return Reading(extent, f"{reordered:.0f} packets reordered, by up to {extent:.0f} places")
@@ -67,7 +66,7 @@ def _reordering(result: Json) -> Reading | None:
 
 def _jitter(result: Json) -> Reading | None:
     # RFC 3550 jitter remembers about 16 packets, so it would miss most of the run.
-    p999_us = figure(result, "delay-variation", "p999-us")
+    p999_us = number(result, "delay-variation.p999-us")
     if p999_us is None:
         return None
     growing = result["delay-variation"].get("growing") is True

@@ -57,6 +57,7 @@ class Station:
 
 @dataclass(frozen=True)
 class Settings:
+    id: str  # the name, as for a station
     name: str
     period_s: int
     duration_s: int

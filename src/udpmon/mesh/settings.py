@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Callable
+from urllib.parse import urlsplit
 
 from udpmon.errors import InputError
 from udpmon.mesh.model import Settings
 from udpmon.mesh.reading import times, values
-from udpmon.mesh.reading.listing import Entry
+from udpmon.mesh.reading.listing import Entry, slug
 
 FORMAT_VERSION = 1
 DEFAULT_PERIOD_S = 3600
@@ -27,8 +29,10 @@ def parse(entry: Entry) -> Settings:
     entry.get("version", _version)
     companions = entry.get("companions", _companions)
     options = {key: entry.get(key, read) for key, read in _OPTIONS.items() if key in entry.values}
+    name = entry.get("mesh", values.label) or "VLBI"
     return Settings(
-        name=entry.get("mesh", values.label) or "VLBI",
+        id=slug(name) or f"mesh-{zlib.crc32(name.encode()):08x}",
+        name=name,
         period_s=entry.get("period", _period) or DEFAULT_PERIOD_S,
         duration_s=entry.get("duration", times.seconds) or DEFAULT_DURATION_S,
         archives=_archives(entry),
@@ -61,7 +65,7 @@ def _archives(entry: Entry) -> dict[str, str]:
     found = {
         "esmond": entry.get("esmond", _esmond_url),
         "logstash": entry.get("logstash", _logstash_url),
-        "opensearch": entry.get("opensearch", _base_url),
+        "opensearch": entry.get("opensearch", _opensearch_url),
         "sqlite": "" if entry.get("sqlite", values.flag) else None,
     }
     return {kind: url for kind, url in found.items() if url is not None}
@@ -72,8 +76,20 @@ def _base_url(text: str) -> str:
 
 
 def _esmond_url(text: str) -> str:
+    """A server alone stands for its usual path. The check knows esmond by that path."""
     url = _base_url(text)
-    return url + ("/esmond/perfsonar/archive/" if url.count("/") == 2 else "/")
+    if url.count("/") == 2:
+        return f"{url}/esmond/perfsonar/archive/"
+    if "/esmond" not in urlsplit(url).path:
+        raise InputError(f"{text!r} is not like https://HOST/esmond/perfsonar/archive/")
+    return f"{url}/"
+
+
+def _opensearch_url(text: str) -> str:
+    url = _base_url(text)
+    if "/esmond" in urlsplit(url).path:
+        raise InputError(f"{text!r} is the address of an esmond; give it as the esmond setting")
+    return url
 
 
 def _logstash_url(text: str) -> str:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
-import unicodedata
 from typing import Callable, Iterable
 
 from udpmon.errors import InputError
 from udpmon.mesh import paths, settings
 from udpmon.mesh.model import Booking, Mesh, Station
 from udpmon.mesh.reading import text, values
-from udpmon.mesh.reading.listing import Entry, Listing, suggestion
+from udpmon.mesh.reading.listing import Entry, Listing, slug, suggestion
 from udpmon.mesh.reading.times import Calendar
 from udpmon.spec.model import Window
 
@@ -115,14 +113,6 @@ def _identify(entry: Entry) -> str:
     name = entry.need("name", values.label, "Effelsberg")
     others = (entry.values[key].text for key in ("code", "host") if key in entry.values)
     return next(filter(None, map(slug, (name, *others))), "station")
-
-
-def slug(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name.casefold().translate(_UNSPLIT_LETTERS))
-    return "-".join(re.findall("[a-z0-9]+", re.sub("[\u0300-\u036f]", "", letters)))
-
-
-_UNSPLIT_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "þ": "th"})
 
 
 def _finder(ids: list[str], entries: list[Entry]) -> Finder:

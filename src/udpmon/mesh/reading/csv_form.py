@@ -51,6 +51,8 @@ _REMARKS = ("note", "notes", "comment", "comments", "remarks")
 # Passing over a column with such a word in its heading could send traffic where none may go.
 _WEIGHTY = re.compile(r"obs|reserv|circuit|address|quiet|window|book|start|end\b|mode|capac|send")
 _HARMLESS_UNITS = ("", "utc", "ut", "gmt", "deg", "degrees", "bytes", "optional", "required")
+# An open quote would swallow this, and every station before it.
+_END = "end-of-file"
 _NOTHING = ("-", "\u2013", "\u2014", "n/a", "#n/a", "null", "none")
 
 
@@ -75,6 +77,7 @@ def read(text: str) -> Listing:
     station = None
     for row in rows[top + 1 :]:
         if row.cells == rows[top].cells or _is_remark(row):
+            station = None  # The rows of a station that is commented out belong to no other.
             continue
         values = _values(row, columns, len(rows[top].cells))
         if values:
@@ -86,7 +89,7 @@ def _rows(text: str) -> list[_Row]:
     """The rows with anything in them, split by the delimiter that yields a header."""
     failure = None
     for delimiter in ",;\t|":
-        source = io.StringIO(text, newline=None)
+        source = io.StringIO(f"{text}\n{_END}")
         reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [_Row(n, [_cell(c) for c in cells]) for n, cells in enumerate(reader, 1)]
@@ -94,7 +97,11 @@ def _rows(text: str) -> list[_Row]:
             failure = f"line {reader.line_num}: this is not valid CSV: {error}"
             continue
         if any(_is_header(row.cells) for row in rows):
-            return [row for row in rows if any(row.cells)]
+            if rows[-1].cells != [_END]:
+                raise InputError(
+                    f"row {rows[-1].number}: a quote is never closed; remove or close it"
+                )
+            return [row for row in rows[:-1] if any(row.cells)]
     raise InputError(failure or "no row has the headings name, role and host; add a header row")
 
 
@@ -132,6 +139,8 @@ def _read_setting(row: _Row, listing: Listing) -> None:
     if key in SETTINGS:
         if values:
             listing.settings.values[key] = Value("\n".join(values), f"{where}, {key}")
+        else:
+            listing.notes.append(f"{where}: {key} has no value, and is ignored")
     elif values and difflib.get_close_matches(key, SETTINGS, cutoff=0.75):
         raise InputError(f"{where}: the setting {name!r} is unknown; {suggestion(key, SETTINGS)}")
     elif not values and key_of(re.split("[:=]", name)[0]) in SETTINGS:

@@ -45,6 +45,7 @@ STATION_KEYS = (
 RESERVATION_KEYS = ("id", "peer", "start", "end", "capacity", "mtu", "vlan")
 OBSERVING_KEYS = ("start", "end")
 LIST_KEYS = ("modes", "sends-to", "companions")
+_UNSPLIT_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "þ": "th"})
 
 
 class Value(NamedTuple):
@@ -104,6 +105,12 @@ def key_of(text: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", plain(text))
     key = "-".join(re.findall(r"[^\W_]+", spaced.lower()))
     return "opensearch" if key == "open-search" else key
+
+
+def slug(name: str) -> str:
+    """A name in lower-case ASCII letters, digits and hyphens; empty if it has none."""
+    letters = unicodedata.normalize("NFKD", name.casefold().translate(_UNSPLIT_LETTERS))
+    return "-".join(re.findall("[a-z0-9]+", re.sub("[\u0300-\u036f]", "", letters)))
 
 
 def suggestion(word: str, known: Collection[str]) -> str:

@@ -29,6 +29,8 @@ def read(path: str | os.PathLike[str]) -> Listing:
         raise InputError(f"is over {MAX_BYTES // 2**20} MiB, which no station list is")
     text, guessed = _decode(data)
     text = re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
+    # Text that is pasted from a page or a mail brings spaces that YAML does not know.
+    text = re.sub("[\u00a0\u2000-\u200a\u202f\u3000]", " ", text)
     if not text.strip():
         raise InputError("is empty; list the stations in it")
     suffix = os.path.splitext(path)[1].lower()

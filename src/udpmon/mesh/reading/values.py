@@ -50,9 +50,10 @@ def code(text: str) -> str:
 
 def one_of(known: Collection[str]) -> Callable[[str], str]:
     def parse(text: str) -> str:
-        if text.lower() not in known:
-            raise InputError(f"{text!r} is unknown; {suggestion(text.lower(), known)}")
-        return text.lower()
+        word = plain(text).lower()
+        if word not in known:
+            raise InputError(f"{text!r} is unknown; {suggestion(word, known)}")
+        return word
 
     return parse
 

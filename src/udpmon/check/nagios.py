@@ -1,0 +1,31 @@
+"""A judgement as the one line that MaDDash and Nagios read."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from udpmon.check.judge import Judgement
+
+MAX_MESSAGE = 900  # MaDDash loses a result of over 2000 characters
+
+# The bar starts the performance data, and MaDDash puts the message into a page as HTML.
+_SAFE = str.maketrans({"|": "/", "<": "(", ">": ")", "&": "+", "\u00b5": "u", "\u03bc": "u"})
+
+
+def line(judgement: Judgement, state_name: str) -> str:
+    # The second pass is for look-alikes, which normalising turns into the real thing.
+    text = unicodedata.normalize("NFKD", judgement.message.translate(_SAFE)).translate(_SAFE)
+    text = "".join(c for c in text if not unicodedata.combining(c))
+    text = text.encode("ascii", "replace").decode()
+    if len(text) > MAX_MESSAGE:
+        text = text[: MAX_MESSAGE - 3] + "..."
+    # MaDDash splits the figures at the semicolons, and misreads thresholds between them.
+    figures = " ".join(f"{name}={_plain(value)};;" for name, value in judgement.performance)
+    return f"UDPMON {state_name} - {text}" + (f" | {figures}" if figures else "")
+
+
+def _plain(value: float) -> str:
+    """Nagios takes no exponent."""
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.{12 if value < 1 else 3}f}".rstrip("0").rstrip(".")

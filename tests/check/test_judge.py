@@ -1,0 +1,137 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.results import START, failed_result, idle_result, make_result
+from udpmon.check.judge import METRIC_NAMES, State, judge
+
+MAX_AGE_S = 10800
+NOW = START + 60
+every_metric = pytest.mark.parametrize("metric", METRIC_NAMES)
+
+
+def run(state="pass", lost=0, **changes):
+    result = make_result(state, lost=lost, extra={"delay-variation": {"p999-us": 40.0}})
+    return {**result, **{key.replace("_", "-"): value for key, value in changes.items()}}
+
+
+def reordered(extent):
+    return run(packets={**run()["packets"], "reordered": 7}, reordering={"max-extent": extent})
+
+
+def without(result, *keys):
+    return {key: value for key, value in result.items() if key not in keys}
+
+
+@every_metric
+def test_a_fresh_clean_run_is_green(metric):
+    found = judge(run(), NOW, MAX_AGE_S, metric)
+    assert (found.state, found.label, found.age_s) == (State.OK, "pass", 60)
+
+
+@every_metric
+@pytest.mark.parametrize(
+    ("result", "label", "words"),
+    [
+        (None, "no data", "no run"),
+        (make_result(start=NOW - MAX_AGE_S - 1), "stale", "3 h old"),
+        (make_result("fail", start=NOW - 5 * 86400), "stale", "5 d old"),
+        (idle_result(start=NOW - 2 * MAX_AGE_S), "stale", "6 h old"),
+        (make_result(start=NOW + 3600), "future", "60 min ahead"),
+        (failed_result("The receiver died."), "not measured", "The receiver died."),
+        (run(succeeded=False), "not measured", ""),
+        (without(run(), "succeeded"), "not measured", ""),
+        (run("inconclusive"), "inconclusive", "inconclusive"),
+        (run(partial=True), "partial", "cut short"),
+        (run(verdict={"state": "great", "code": 1, "reasons": ["x"]}), "unreadable", "'great'"),
+        (run(verdict={"state": "pass", "code": 4, "reasons": ["x"]}), "unreadable", "code 4"),
+        (without(run(), "verdict"), "unreadable", "unknown verdict"),
+        (run(schema=2), "unreadable", "upgrade"),
+        (run(start="yesterday"), "unreadable", "start time"),
+    ],
+)
+def test_each_doubt_is_unknown_in_every_grid(metric, result, label, words):
+    found = judge(result, NOW, MAX_AGE_S, metric)
+    assert (found.state, found.label) == (State.UNKNOWN, label)
+    assert words in found.message
+
+
+@every_metric
+def test_idle_is_neither_green_nor_red(metric):
+    found = judge(idle_result(), NOW, MAX_AGE_S, metric)
+    assert (found.state, found.message) == (State.IDLE, "idle: The station is observing.")
+
+
+def test_the_ends_of_freshness():
+    assert judge(run(), START + MAX_AGE_S, MAX_AGE_S).state is State.OK
+    assert judge(run(), START - 299, MAX_AGE_S).state is State.OK
+
+
+def test_a_stale_run_gives_no_figures_to_graph():
+    assert dict(judge(run(), START + 20000, MAX_AGE_S).performance) == {"age_s": 20000}
+
+
+def test_a_partial_run_that_failed_stays_red():
+    assert judge(run("fail", 8000, partial=True), NOW, MAX_AGE_S).state is State.CRITICAL
+
+
+@pytest.mark.parametrize(
+    ("metric", "result", "state"),
+    [
+        ("verdict", run("warn"), State.WARNING),
+        ("verdict", run("fail"), State.CRITICAL),
+        ("loss", run(lost=16), State.OK),
+        ("loss", run("warn", 17), State.WARNING),
+        ("loss", run("warn", 160), State.WARNING),
+        ("loss", run("fail", 161), State.CRITICAL),
+        ("loss", run("warn", 1, spec={"json": {"loss-warn": 0}}), State.WARNING),
+        ("loss", run(lost=800, spec={"json": {"loss-warn": 0.01, "loss-fail": 0.1}}), State.OK),
+        ("wire-rate", run("fail", 800), State.WARNING),
+        ("wire-rate", run("fail", 3200), State.CRITICAL),
+        ("wire-rate", run("fail", 80000, wire_rate=1037568000.0), State.CRITICAL),
+        ("reordering", reordered(100), State.OK),
+        ("reordering", reordered(101), State.WARNING),
+        ("reordering", reordered(1001), State.CRITICAL),
+        ("jitter", run(delay_variation={"p999-us": 10001.0}), State.WARNING),
+        ("jitter", run(delay_variation={"p999-us": 100001.0}), State.CRITICAL),
+        ("jitter", run(delay_variation={"p999-us": 50.0, "growing": True}), State.WARNING),
+    ],
+)
+def test_limits(metric, result, state):
+    assert judge(result, NOW, MAX_AGE_S, metric).state is state
+
+
+def test_given_limits_win():
+    result = run(lost=8, spec={"json": {"loss-warn": 0.01}})
+    assert judge(result, NOW, MAX_AGE_S, "loss", warning=0).state is State.WARNING
+    assert judge(result, NOW, MAX_AGE_S, "loss", 0, 1e-5).state is State.CRITICAL
+
+
+@pytest.mark.parametrize("metric", METRIC_NAMES[1:])
+@pytest.mark.parametrize("value", [None, "0", True, -1, float("nan"), {}])
+def test_a_figure_that_is_no_number_is_not_zero(metric, value):
+    packets = {"sent": 1000, "lost": value, "loss": 0.0, "reordered": value}
+    result = run(packets=packets, wire_rate=value, delay_variation={"p999-us": value})
+    assert judge(result, NOW, MAX_AGE_S, metric).label == "no figure"
+
+
+def test_a_path_that_carried_nothing_is_red_where_that_shows_and_never_green():
+    blocked = without(run("fail"), "packets", "wire-rate", "reordering", "delay-variation")
+    for result in (blocked, run("fail", 159_999)):
+        states = [judge(result, NOW, MAX_AGE_S, metric).state for metric in METRIC_NAMES]
+        assert states == [State.CRITICAL] * 3 + [State.UNKNOWN] * 2
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=2)
+    | st.dictionaries(st.sampled_from(["state", "code", "reasons", "sent", "lost", "json"]), inner),
+    max_leaves=6,
+)
+
+
+@given(st.sampled_from(sorted(run("inconclusive"))), JSON, st.sampled_from(METRIC_NAMES))
+def test_damage_to_an_inconclusive_run_never_makes_it_green(key, value, metric):
+    found = judge({**run("inconclusive"), key: value}, NOW, MAX_AGE_S, metric)
+    assert found.state is not State.OK
+    assert found.message.isprintable()
