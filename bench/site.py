@@ -1,0 +1,89 @@
+"""How quickly the real ``udpmon site`` answers from a large SQLite archive.
+
+    python bench/site.py [--runs 1000000] [--keep FILE]
+
+The archive holds made-up hourly runs of 30 telescopes and 3 correlators, and of one pair in
+the other direction too. Times are for the whole page over HTTP, as the median of the rounds.
+"""
+
+import argparse
+import math
+import re
+import statistics
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from support.meshes import SLOW, correlator, station, write_list
+from support.results import make_result
+from support.site import served, words, write_config
+from udpmon.archive import open_archive, sqlite
+
+TELESCOPES = [station(f"T{n}", latitude=36 + n * 0.75, longitude=n * 7 % 30) for n in range(30)]
+CORRELATORS = [correlator(f"C{n}", latitude=45 + n * 4, longitude=6.5) for n in range(3)]
+PAIR = (TELESCOPES[0]["host"], CORRELATORS[0]["host"])
+ROUNDS = 9
+
+
+def fill(path, runs):
+    ways = [(t["host"], c["host"]) for t in TELESCOPES for c in CORRELATORS] + [PAIR[::-1]]
+    hours, now = math.ceil(runs / len(ways)), time.time()
+    with open_archive(str(path)).writing() as db:
+        db.execute("PRAGMA cache_size = -200000")
+        for hour in reversed(range(hours)):
+            for index, (sender, receiver) in enumerate(ways):
+                lost = 400 if (hour + index) % 97 == 0 else 0
+                result = make_result(
+                    "fail" if lost else "pass",
+                    lost=lost,
+                    seconds=1,
+                    start=now - hour * 3600 - index * 30,
+                    sender=sender,
+                    receiver=receiver,
+                    series=SLOW,
+                )
+                sqlite.insert(db, result)
+
+
+def timed(url):
+    began = time.perf_counter()
+    with urllib.request.urlopen(url, timeout=60) as reply:
+        page = reply.read().decode()
+    return time.perf_counter() - began, page
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--runs", type=int, default=1_000_000)
+    parser.add_argument("--keep", type=Path, help="the archive; made only if it is not there")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        archive = (args.keep or folder / "runs.sqlite").resolve()
+        if not archive.exists():
+            print(f"Storing {args.runs:,} runs", file=sys.stderr)
+            fill(archive, args.runs)
+        write_list(folder, *TELESCOPES, *CORRELATORS)
+        history = f"/pair?sender={PAIR[0]}&receiver={PAIR[1]}&series={SLOW}&period=365d"
+        print(f"{archive.stat().st_size / 1e9:.2f} GB; median (fastest to slowest) of {ROUNDS}")
+        with served(write_config(folder, archive=str(archive), **{"max-age": "30d"})) as base:
+            for name, address, target in (
+                ("Grid of 30 by 3", "/", "0.3 s"),
+                ("A year of one pair, both ways", history, "1 s"),
+                ("Map", "/map", "none"),
+                ("Archive, first page", "/runs", "none"),
+            ):
+                times, pages = zip(*(timed(base + address) for _ in range(ROUNDS)))
+                tally = re.findall(r"[\d,]+ (?:pass|fail)\b", words(pages[-1]))
+                print(
+                    f"{name:<31}{statistics.median(times):.3f} s ({min(times):.3f} to "
+                    f"{max(times):.3f}); target {target}; {', '.join(tally)}".rstrip("; ")
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Starting a test from a form, and following it to its result."""

@@ -1,0 +1,114 @@
+"""The archive as a filtered list, on a page or as a download."""
+
+from __future__ import annotations
+
+import re
+from itertools import chain, islice
+from typing import Iterable, Iterator
+
+import flask
+
+from udpmon import jsonio
+from udpmon.archive import Query
+from udpmon.archive.csvout import csv_lines
+from udpmon.archive.runs import MICROSECONDS, order
+from udpmon.errors import InputError
+from udpmon.jsonio import Json
+from udpmon.present import summary
+from udpmon.site import history, state
+from udpmon.spec.units import parse_time
+
+pages = flask.Blueprint("listing", __name__)
+
+PAGE_RUNS = 50
+# No archive has an index of verdicts, so a page that asks for a rare one stops somewhere.
+MOST_RUNS_SEARCHED = 20_000
+_FILTERS = ("sender", "receiver", "series", "verdict", "from", "to")
+
+
+@pages.route("/runs")
+def page() -> str:
+    archive, filters = state.current().archive, _filters()
+    runs, last = _one_page(filters)
+    known = archive.series()
+    choices = {
+        field: sorted({*(getattr(one, field) for one in known), filters.get(field, "")} - {""})
+        for field in ("sender", "receiver", "series")
+    }
+    return flask.render_template(
+        "runs.html",
+        runs=runs,
+        filters=filters,
+        choices={**choices, "verdict": history.WORST_FIRST},
+        older=last and "{}_{}".format(*order(last)),
+    )
+
+
+@pages.route("/runs.<any(csv, json):file_format>")
+def download(file_format: str) -> flask.Response:
+    archive, filters = state.current().archive, _filters()
+    read = archive.summaries if file_format == "csv" else archive.history
+    found = read(_query(filters))
+    first = list(islice(found, 1))  # an archive that is down must give an error, not a file
+    runs = (run for run in chain(first, found) if _has_verdict(run, filters))
+    return flask.Response(
+        csv_lines(runs) if file_format == "csv" else _json_lines(runs),
+        mimetype="text/csv" if file_format == "csv" else "application/json",
+        headers={"Content-Disposition": f'attachment; filename="udpmon-runs.{file_format}"'},
+    )
+
+
+def _filters() -> dict[str, str]:
+    filters = {key: flask.request.args[key] for key in _FILTERS if flask.request.args.get(key)}
+    for end in filters.keys() & {"sender", "receiver"}:
+        filters[end] = state.directory().address(filters[end])
+    if filters.get("verdict", "pass") not in history.WORST_FIRST:
+        raise InputError(f"the verdict must be one of {', '.join(history.WORST_FIRST)}")
+    return filters
+
+
+def _query(filters: dict[str, str]) -> Query:
+    return Query(
+        filters.get("sender"),
+        filters.get("receiver"),
+        filters.get("series"),
+        since=_midnight(filters["from"]) if "from" in filters else None,
+        until=_midnight(filters["to"]) + 86400 if "to" in filters else None,
+    )
+
+
+def _midnight(date: str) -> float:
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", date):
+        raise InputError(f"{date!a} is not a date like 2026-01-31")
+    return parse_time(f"{date}T00:00Z")
+
+
+def _has_verdict(run: Json, filters: dict[str, str]) -> bool:
+    return "verdict" not in filters or summary.state(run) == filters["verdict"]
+
+
+def _one_page(filters: dict[str, str]) -> tuple[list[Json], Json | None]:
+    """The runs, and the last one looked at if older ones remain."""
+    query = _query(filters)
+    mark = re.fullmatch(r"([0-9]{1,17})_(.+)", flask.request.args.get("before", ""))
+    before = (int(mark[1]), mark[2]) if mark else None
+    if before:
+        until = (before[0] + 1) / MICROSECONDS
+        query = query._replace(until=min(until, query.until or until))
+    found = state.current().archive.summaries(query)
+    runs: list[Json] = []
+    last = None
+    for searched, run in enumerate(one for one in found if not before or order(one) < before):
+        if len(runs) == PAGE_RUNS or searched == MOST_RUNS_SEARCHED:
+            return runs, last
+        if _has_verdict(run, filters):
+            runs.append(run)
+        last = run
+    return runs, None
+
+
+def _json_lines(runs: Iterable[Json]) -> Iterator[str]:
+    yield "["
+    for index, run in enumerate(runs):
+        yield (",\n" if index else "\n") + jsonio.dumps(run)
+    yield "\n]\n"

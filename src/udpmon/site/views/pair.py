@@ -1,0 +1,99 @@
+"""The history of one pair in one series, in both directions."""
+
+from __future__ import annotations
+
+import time
+from typing import Mapping, NamedTuple
+
+import flask
+
+from udpmon.archive import Query
+from udpmon.archive.runs import mode_of, order, start_unix
+from udpmon.check.judge import CLOCK_ALLOWANCE_S, Judgement, judge
+from udpmon.errors import InputError
+from udpmon.jsonio import Json
+from udpmon.site import history, state
+from udpmon.spec.modes import parse_mode
+from udpmon.spec.units import parse_duration
+
+pages = flask.Blueprint("pair", __name__)
+
+PERIODS = {"24h": "Day", "7d": "Week", "30d": "Month", "365d": "Year"}
+_DEFAULT_PERIOD = "7d"
+_RECENT_RUNS = 6
+
+
+class Direction(NamedTuple):
+    sender: str
+    receiver: str
+    latest: Json | None
+    judgement: Judgement
+    recent: list[Json]
+    chart: history.Chart | None
+
+
+@pages.route("/pair")
+def page() -> str:
+    site, directory, asked = state.current(), state.directory(), flask.request.args
+    sender, receiver = (directory.address(asked.get(end, "")) for end in ("sender", "receiver"))
+    if not sender or not receiver:
+        raise InputError("a pair's address needs both ends: /pair?sender=HOST&receiver=HOST")
+    period = asked.get("period") or _DEFAULT_PERIOD
+    now, max_age_s = time.time(), site.max_age_s(directory)
+    since = max(now - float(parse_duration(period)), 0)
+    ways = list(dict.fromkeys([(sender, receiver), (receiver, sender)]))
+
+    newest = [run for way in ways for run in site.archive.grid(Query(*way))]
+    newest.sort(key=lambda run: (run["sender"] == sender, order(run)), reverse=True)
+    modes = _modes(newest, ways)
+    series = _chosen(asked, modes)
+    latest = {(run["sender"], run["receiver"]): run for run in newest if run["series"] == series}
+    queries = {way: Query(*way, series, since=since, until=now + CLOCK_ALLOWANCE_S) for way in ways}
+    runs = {
+        way: list(site.archive.summaries(queries[way])) if way in latest else [] for way in ways
+    }
+
+    # Both directions share a time axis, which starts just before the first run.
+    first = min((start_unix(found[-1]) for found in runs.values() if found), default=since)
+    left = min(first - (now - first) / 50, now - 60)
+    directions = [
+        Direction(
+            *way,
+            latest.get(way),
+            judge(latest.get(way), now, max_age_s),
+            runs[way][:_RECENT_RUNS],
+            history.chart(runs[way], left, now) if runs[way] else None,
+        )
+        for way in ways
+    ]
+    return flask.render_template(
+        "pair.html",
+        sender=sender,
+        receiver=receiver,
+        series=series,
+        mode=modes.get(series or ""),
+        all_series=sorted(filter(None, {*modes, series})),
+        period=period,
+        periods={**PERIODS, period: PERIODS.get(period, period)},
+        directions=directions,
+    )
+
+
+def _modes(newest: list[Json], ways: list[tuple[str, str]]) -> dict[str, str | None]:
+    """The mode of each series that the pair has run or should run; the latest first."""
+    mesh = state.directory().mesh
+    planned = (
+        {cell.series: cell.mode for cell in mesh.cells() if cell.key[:2] in ways} if mesh else {}
+    )
+    streams = (run for run in newest if run["measurement"] == "stream")
+    modes: dict[str, str | None] = dict.fromkeys(run["series"] for run in newest)
+    return {**modes, **{run["series"]: mode_of(run) for run in streams}, **planned}
+
+
+def _chosen(asked: Mapping[str, str], modes: Mapping[str, str | None]) -> str | None:
+    if asked.get("series"):
+        return asked["series"].replace(" ", "+")  # a dashboard may not have escaped it
+    if asked.get("mode"):
+        mode = parse_mode(asked["mode"]).name
+        return min((series for series in modes if modes[series] == mode), key=len, default=mode)
+    return next(iter(modes), None)

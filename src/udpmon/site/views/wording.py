@@ -1,0 +1,52 @@
+"""Names, links and phrases that the templates share."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import flask
+import jinja2
+
+from udpmon import jsonio
+from udpmon.archive.runs import start_unix
+from udpmon.check.judge import span
+from udpmon.jsonio import Json
+from udpmon.present import figures, summary
+from udpmon.site import state
+
+
+def furnish(environment: jinja2.Environment) -> None:
+    helpers: dict[str, Any] = {"run_url": run_url, "pair_url": pair_url}
+    environment.globals.update(helpers)
+    environment.filters.update(
+        station=lambda address: state.directory().name(address),
+        state=summary.state,
+        reason=lambda run: next(iter(summary.reasons(run)), ""),
+        span=lambda seconds: span(seconds).replace(" ", "\N{NO-BREAK SPACE}"),
+        rate=figures.rate,
+        minute=lambda unix: jsonio.utc(unix)[:16].replace("T", " "),
+        place=lambda percent: f"{percent:.2f}%",
+        sentence=sentence,
+    )
+
+
+def run_url(run: Json, endpoint: str = "run.page", **parts: Any) -> str:
+    """A server finds a run sooner when told its pair and time; a file needs only the id."""
+    if "://" in state.current().archive.location:
+        parts.update(sender=run["sender"], receiver=run["receiver"], at=math.floor(start_unix(run)))
+    return flask.url_for(endpoint, run_id=run["id"], **parts)
+
+
+def pair_url(sender: str, receiver: str, series: str | None, period: str | None = None) -> str:
+    return flask.url_for(
+        "pair.page", sender=sender, receiver=receiver, series=series, period=period
+    )
+
+
+def sentence(message: str) -> str:
+    """An error's message, which is worded to follow a colon, standing alone."""
+    first = message.partition(" ")[0]
+    if first.isalpha() and first.islower():
+        message = message[0].upper() + message[1:]
+    return message if message.endswith((".", "?")) else message + "."

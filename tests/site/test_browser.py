@@ -1,0 +1,144 @@
+"""The real server in a real Chromium."""
+
+import re
+import shutil
+
+import pytest
+
+from support.meshes import FAST, SLOW
+from support.site import JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
+
+sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+expect = sync_api.expect
+
+_FLAGS = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+_PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("there is no chromium on the PATH")
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=list(_FLAGS))
+
+
+@pytest.fixture
+def page(browser):
+    """It fails the test if it asks another host for anything, or breaks the pages' policy."""
+    page = browser.new_page()
+    page.set_default_timeout(_PATIENCE_MS)
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    yield page
+    page.close()
+    assert all(url.startswith(("http://127.0.0.1:", "file:", "data:")) for url in requests)
+    assert not [text for text in complaints if "Content Security Policy" in text]
+
+
+def log_in(page, base):
+    page.goto(base + "/")
+    page.get_by_role("link", name="Test", exact=True).click()
+    page.get_by_label("Name").fill(USER)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+
+
+def plots_are_drawn(page):
+    page.wait_for_load_state()
+    widths = page.locator(".plots img").evaluate_all("all => all.map(one => one.naturalWidth)")
+    return len(widths) >= 3 and all(widths)
+
+
+def test_from_the_grid_to_a_pair_a_run_and_its_report(tmp_path, stations, page):
+    store(tmp_path, run_of(), run_of("fail", mode=FAST, lost=1600, reason="The path lost 1 %."))
+    with served(write_config(tmp_path, url="http://127.0.0.1/udpmon")) as base:
+        assert base.endswith("/udpmon")
+        page.goto(base)
+        page.get_by_role("link", name=re.compile("^Fail")).click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("Onsala")
+        expect(page.get_by_role("link", name=FAST)).to_have_attribute("aria-current", "true")
+        page.locator("a:has(.mark.fail)").click()
+        expect(page.locator(".verdict")).to_contain_text("The path lost 1 %.")
+        assert plots_are_drawn(page)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download report").click()
+        download.value.save_as(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert plots_are_drawn(page)
+
+
+def test_every_page_fits_a_phone(tmp_path, allow_tests, page):
+    run = run_of("fail", lost=1600)
+    store(tmp_path, run)
+    tests = allow_tests(latitude=57.4, longitude=11.9, reservations=[{"capacity": "2G"}])
+    addresses = ("/", "/map", "/runs", "/reservations", "/test", "/test/advanced")
+    page.set_viewport_size({"width": 360, "height": 700})
+    with served(write_config(tmp_path, tests=tests)) as base:
+        log_in(page, base)
+        for address in (*addresses, f"/pair?sender={ONSALA}&receiver={JIVE}", f"/run/{run['id']}"):
+            assert page.goto(base + address).status == 200
+            assert page.locator("html").evaluate("root => root.scrollWidth") <= 360, address
+
+
+def test_an_empty_archive(tmp_path, page):
+    with served(write_config(tmp_path)) as base:
+        page.goto(base)
+        for tab, text in (
+            ("Grid", "No runs yet"),
+            ("Map", "No station has a position"),
+            ("Archive", "The archive is empty"),
+            ("Reservations", "Nothing is booked"),
+        ):
+            page.get_by_role("link", name=tab).click()
+            expect(page.get_by_role("heading", name=text)).to_be_visible()
+    assert not (tmp_path / "runs.sqlite").exists()
+
+
+def test_an_unreachable_archive(tmp_path, stations, closed_port, page):
+    with served(write_config(tmp_path, archive=f"http://127.0.0.1:{closed_port}/")) as base:
+        page.goto(base)
+        expect(page.get_by_role("alert")).to_contain_text(f"127.0.0.1:{closed_port}")
+        expect(page.locator("a.cell")).to_have_text([re.compile("Archive error")] * 3)
+
+
+def test_the_basic_form_through_pscheduler(tmp_path, allow_tests, node, page):
+    with served(write_config(tmp_path, tests=allow_tests())) as base:
+        log_in(page, base)
+        page.get_by_label("From").select_option(label="Onsala")
+        page.get_by_label("To", exact=True).select_option(label="JIVE")
+        page.get_by_label("Observing mode").select_option(SLOW)
+        node.reach("running")
+        page.get_by_role("button", name="Start the test").click()
+        expect(page.get_by_role("status")).to_have_text("Running")
+        node.finish(run_of(reason="All is well."))
+        expect(page.locator(".verdict.pass")).to_contain_text("All is well.")
+        page.get_by_role("link", name="Grid").click()
+        expect(page.locator("a.cell.pass")).to_have_count(1)
+    spec = node.tasks[0]["test"]["spec"]
+    assert (spec["source"], spec["dest"], spec["mode"]) == (ONSALA, JIVE, SLOW)
+
+
+def test_the_advanced_form_corrected_and_then_refused(tmp_path, allow_tests, node, page):
+    node.refusal = 403, "Task forbidden by limits:\n<udpmon> is for known requesters"
+    with served(write_config(tmp_path, tests=allow_tests())) as base:
+        log_in(page, base)
+        page.get_by_role("link", name="Advanced").click()
+        page.get_by_label("measurement").select_option("ramp")
+        page.get_by_label("bandwidth").fill("1MB")
+        page.get_by_role("button", name="Start the test").click()
+        expect(page.get_by_role("alert")).to_contain_text("'1MB' is not a rate")
+        page.get_by_label("bandwidth").fill("8G")
+        page.get_by_role("button", name="Start the test").click()
+        expect(page.locator(".verdict")).to_contain_text("<udpmon> is for known requesters")
+    assert [task["test"]["spec"]["measurement"] for task in node.tasks] == ["ramp"]
