@@ -46,7 +46,8 @@ struct flow *flow_create(unsigned number, struct flow_options *options);
 void flow_begin(struct flow *flow, int64_t spacing, uint64_t burst_size);
 
 /* `sent` is on the sender's clock, from 0 to MAX_TIME, and `arrived` on ours. */
-static inline void flow_add(struct flow *flow, uint64_t sequence, int64_t sent, int64_t arrived)
+__attribute__((always_inline)) static inline void flow_add(struct flow *flow, uint64_t sequence,
+                                                           int64_t sent, int64_t arrived)
 {
     struct timeline_slot *slot = timeline_slot(&flow->timeline, sent);
     enum tally_kind kind = tally_add(&flow->tally, sequence, arrived);
@@ -57,22 +58,21 @@ static inline void flow_add(struct flow *flow, uint64_t sequence, int64_t sent, 
         slot->reordered++;
     }
     int64_t delay = arrived - sent;
-    if (LIKELY(flow->gaps.arrivals)) {
-        /* RFC 3550's J += (|D| - J) / 16, arranged so that little waits for the previous J. The
-         * constant keeps J out of the subnormal numbers, which are slow. */
-        double change = (double)abs_i64(delay - flow->last_delay);
-        flow->jitter = flow->jitter * (15.0 / 16) + (change / 16 + 1e-30);
-    }
-    flow->last_delay = delay;
-    gaps_add(&flow->gaps, arrived);
-    delay_add(&flow->delay, sent, delay);
-
     slot->received++;
-    slot->jitter = flow->jitter;
     if (UNLIKELY(delay < slot->least_delay))
         slot->least_delay = delay;
     if (UNLIKELY(delay > slot->most_delay))
         slot->most_delay = delay;
+
+    if (LIKELY(flow->gaps.arrivals)) {
+        /* RFC 3550's J += (|D| - J) / 16, arranged so that little waits for the previous J. The
+         * constant keeps J out of the subnormal numbers, which are slow. */
+        double change = __builtin_fabs((double)(delay - flow->last_delay));
+        slot->jitter = flow->jitter = flow->jitter * (15.0 / 16) + (change / 16 + 1e-30);
+    }
+    flow->last_delay = delay;
+    gaps_add(&flow->gaps, arrived);
+    delay_add(&flow->delay, sent, delay);
 
     if (UNLIKELY(flow->bursts.size))
         bursts_add(&flow->bursts, sequence, arrived, delay);

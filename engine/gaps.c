@@ -11,6 +11,8 @@ void gaps_init(struct gaps *gaps, int64_t spacing, int64_t origin, int64_t width
     *gaps = (struct gaps){
         .origin = origin,
         .width = width,
+        .range = (uint64_t)width * GAPS_BINS,
+        .pending = GAPS_BINS,
         .nominal = spacing,
         .shortest = INT64_MAX,
         .longest = INT64_MIN,
@@ -37,11 +39,12 @@ void gaps_emit(const struct gaps *gaps)
     emit_u64("over", gaps->over);
     emit_list("bins");
     for (unsigned i = 0; i < GAPS_BINS; i++) {
-        if (gaps->bins[i] == 0)
+        uint64_t held = gaps->bins[i] + (i == gaps->pending);
+        if (held == 0)
             continue;
         emit_list(NULL);
         emit_u64(NULL, i);
-        emit_u64(NULL, gaps->bins[i]);
+        emit_u64(NULL, held);
         emit_list_end();
     }
     emit_list_end();

@@ -9,6 +9,7 @@
 struct gaps {
     int64_t origin;
     int64_t width;
+    uint64_t range;  /* of all the bins */
     int64_t nominal; /* squares are summed about this, to keep their precision */
     uint64_t arrivals;
     int64_t first;
@@ -18,7 +19,10 @@ struct gaps {
     double squares;
     uint64_t under;
     uint64_t over;
-    uint64_t bins[GAPS_BINS];
+    /* The latest gap enters its bin one packet late, so that nothing waits for the division. At
+     * first this is the spare bin at the end. */
+    uint64_t pending;
+    uint64_t bins[GAPS_BINS + 1];
 };
 
 /* A width of 0 means 1 % of the spacing. An origin of -1 puts the spacing in mid-bin. */
@@ -39,13 +43,15 @@ static inline void gaps_add(struct gaps *gaps, int64_t time)
     if (UNLIKELY(gap > gaps->longest))
         gaps->longest = gap;
 
-    int64_t above = gap - gaps->origin;
-    if (above < 0)
+    uint64_t above = (uint64_t)(gap - gaps->origin);
+    if (LIKELY(above < gaps->range)) {
+        gaps->bins[gaps->pending]++;
+        gaps->pending = above / (uint64_t)gaps->width;
+    } else if (gap < gaps->origin) {
         gaps->under++;
-    else if (above >= gaps->width * GAPS_BINS)
+    } else {
         gaps->over++;
-    else
-        gaps->bins[(uint64_t)above / (uint64_t)gaps->width]++;
+    }
 }
 
 /* Adds a "gaps" object to an open event, unless there has been no gap. */

@@ -2,11 +2,15 @@
 #ifndef UDPMON_HIST_H
 #define UDPMON_HIST_H
 
+#include <float.h>
+#include <string.h>
+
 #include "base.h"
 
 #define HIST_SUB_BITS 6
 #define HIST_TOP_BIT 44
-#define HIST_BINS ((HIST_TOP_BIT - HIST_SUB_BITS + 2) << HIST_SUB_BITS)
+#define HIST_BINS ((HIST_TOP_BIT + 1) << HIST_SUB_BITS)
+#define HIST_INDEX_OF_ONE ((DBL_MAX_EXP - 1) << HIST_SUB_BITS)
 
 /* A percentile is read as the largest value in its bin: exact if the bin holds one value, and
  * never too low. */
@@ -19,8 +23,11 @@ struct hist {
 
 static inline void hist_add(struct hist *hist, uint64_t value)
 {
-    unsigned shift = 63u - (unsigned)__builtin_clzll(value | 1u << HIST_SUB_BITS) - HIST_SUB_BITS;
-    uint64_t index = ((uint64_t)shift << HIST_SUB_BITS) + (value >> shift);
+    /* The bin is a double's exponent and leading digits. Counting zeros is slow on AMD. */
+    double real = (double)(int64_t)(value + 1);
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    uint64_t index = (bits >> (DBL_MANT_DIG - 1 - HIST_SUB_BITS)) - HIST_INDEX_OF_ONE;
     struct hist_bin *bin = &hist->bins[min_u64(index, HIST_BINS - 1)];
     bin->count++;
     if (UNLIKELY(value > bin->largest))
