@@ -1,8 +1,5 @@
 """Credentials, TLS and the manners of our HTTP client."""
 
-import shutil
-import ssl
-import subprocess
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
@@ -13,7 +10,7 @@ import pytest
 from support.archives import METHODS, pscheduler_record, request_line
 from support.esmond import BASE, TOKEN, Esmond
 from support.results import make_result
-from support.webserver import listening, serving
+from support.webserver import listening, make_certificate, serving, tls_context
 from udpmon.archive import ArchiveError, ArchiveUnavailable, config, open_archive
 from udpmon.archive.url import backend_of, standard_url
 from udpmon.errors import InputError
@@ -35,22 +32,12 @@ def recording(header="Authorization", reply=(400, None)):
 
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl to make a certificate")
-    folder = tmp_path_factory.mktemp("tls")
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-        " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    )
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    return folder / "cert.pem"
+    return make_certificate(tmp_path_factory.mktemp("tls"))
 
 
 @pytest.fixture
 def tls_esmond(certificate):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, certificate.with_name("key.pem"))
-    with serving(Esmond(), context) as root:
+    with serving(Esmond(), tls_context(certificate)) as root:
         yield root + BASE
 
 

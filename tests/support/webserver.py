@@ -1,9 +1,14 @@
 """Small HTTP servers on loopback, for tests."""
 
 import json
+import shutil
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
 
 
 @contextmanager
@@ -54,3 +59,21 @@ def listening(handler, tls=None):
             yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def make_certificate(folder):
+    """A self-signed certificate for 127.0.0.1, with its key beside it."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
+        " -subj /CN=node -addext subjectAltName=IP:127.0.0.1 -keyout node.key -out node.pem"
+    )
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return folder / "node.pem"
+
+
+def tls_context(certificate):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+    return context

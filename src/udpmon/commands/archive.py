@@ -5,11 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
-from pathlib import Path
 from typing import Any, Iterable
 
-from udpmon import jsonio
 from udpmon.archive import Archive, ArchiveError, Query, RunRefused, default_location, open_archive
+from udpmon.archive.files import read_results
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
 from udpmon.errors import EXIT_BAD_INPUT, EXIT_OK, InputError
 from udpmon.present.text import printable
@@ -81,11 +80,9 @@ class _Loader:
 
     def store_file(self, name: str) -> None:
         try:
-            results = _results(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
-        except OSError as error:
-            self._refuse(name, str(error.strerror))
-        except ValueError as error:
-            self._refuse(name, f"not JSON: {error}")
+            results = read_results(name)
+        except InputError as error:
+            self._refuse(name, str(error))
         else:
             self.store_all(results, name)
 
@@ -105,22 +102,3 @@ class _Loader:
     def _refuse(self, what: str, why: str) -> None:
         self.counts["refused"] += 1
         print(printable(f"udpmon archive: {what}: {why}"), file=sys.stderr)
-
-
-def _results(content: bytes) -> list[Any]:
-    try:
-        whole = jsonio.loads(content)
-    except ValueError as error:
-        lines = [line for line in content.splitlines() if line.strip()]
-        if not lines or not lines[0].rstrip().endswith(b"}"):
-            raise error from None
-        return [_line_or_none(line) for line in lines]
-    return whole if isinstance(whole, list) else [whole]
-
-
-def _line_or_none(line: bytes) -> Any:
-    """A crash may have cut the last line short; it is refused alone."""
-    try:
-        return jsonio.loads(line)
-    except ValueError:
-        return None

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import sys
-from itertools import chain, islice
-from typing import Iterable, Iterator
 
 from udpmon import jsonio
 from udpmon.archive import Archive, Query, default_location, open_archive
 from udpmon.archive.csvout import csv_lines
+from udpmon.archive.files import begun, json_list
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
 from udpmon.archive.runs import figure
 from udpmon.errors import EXIT_OK, UdpmonError
@@ -46,25 +45,12 @@ def run(args: argparse.Namespace) -> int:
         if args.id is not None:
             _show_one(archive, query, args)
         elif args.json:
-            sys.stdout.writelines(_json_list(_begun(archive.history(query))))
+            sys.stdout.writelines(json_list(begun(archive.history(query))))
         elif args.csv:
-            sys.stdout.writelines(csv_lines(_begun(archive.summaries(query))))
+            sys.stdout.writelines(csv_lines(begun(archive.summaries(query))))
         else:
             _show_table(archive, query)
     return EXIT_OK
-
-
-def _begun(runs: Iterator[Json]) -> Iterator[Json]:
-    """Fetch the first run now, so that an unreachable archive prints nothing on stdout."""
-    return chain(list(islice(runs, 1)), runs)
-
-
-def _json_list(results: Iterable[Json]) -> Iterator[str]:
-    """If reading fails midway the list stays open, so no parser takes it for complete."""
-    yield "["
-    for number, result in enumerate(results):
-        yield (",\n" if number else "\n") + jsonio.dumps(result)
-    yield "\n]\n"
 
 
 def _show_one(archive: Archive, query: Query, args: argparse.Namespace) -> None:

@@ -1,0 +1,54 @@
+"""Results as JSON files, read and written."""
+
+from __future__ import annotations
+
+import sys
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Iterable, Iterator
+
+from udpmon import jsonio
+from udpmon.errors import InputError
+from udpmon.jsonio import Json
+
+
+def read_results(name: str) -> list[Any]:
+    """Unchecked values from a file or "-": one, a list of them, or one on each line."""
+    try:
+        return _results(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+    except OSError as error:
+        raise InputError(str(error.strerror)) from None
+    except ValueError as error:
+        raise InputError(f"not JSON: {error}") from None
+
+
+def begun(runs: Iterator[Json]) -> Iterator[Json]:
+    """Fetch the first run now, so that an unreachable archive fails before any output."""
+    return chain(list(islice(runs, 1)), runs)
+
+
+def json_list(results: Iterable[Json]) -> Iterator[str]:
+    """If reading fails midway the list stays open, so no parser takes it for complete."""
+    yield "["
+    for number, result in enumerate(results):
+        yield (",\n" if number else "\n") + jsonio.dumps(result)
+    yield "\n]\n"
+
+
+def _results(content: bytes) -> list[Any]:
+    try:
+        whole = jsonio.loads(content)
+    except ValueError as error:
+        lines = [line for line in content.splitlines() if line.strip()]
+        if not lines or not lines[0].rstrip().endswith(b"}"):
+            raise error from None
+        return [_line_or_none(line) for line in lines]
+    return whole if isinstance(whole, list) else [whole]
+
+
+def _line_or_none(line: bytes) -> Any:
+    """A crash may have cut the last line short; it is refused alone."""
+    try:
+        return jsonio.loads(line)
+    except ValueError:
+        return None
