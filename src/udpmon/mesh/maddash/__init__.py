@@ -1,0 +1,1 @@
+"""MaDDash: the plugins and grid entries for its agent, and a configuration without one."""

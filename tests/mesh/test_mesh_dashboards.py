@@ -1,0 +1,107 @@
+"""What the dashboard files ask for, and where their cells lead."""
+
+import re
+import time
+from urllib.parse import parse_qs
+
+import pytest
+import yaml
+
+from support.esmond import BASE, TOKEN, Esmond
+from support.meshes import SLOW, correlator, station
+from support.results import make_result
+from support.webserver import serving
+from udpmon import cli
+from udpmon.archive import open_archive
+from udpmon.archive.config import Access
+
+LOGSTASH = "https://archive.example.net/logstash"
+SERIES = f"{SLOW}+tos=184"
+PAIR = (station("Tel", circuit_address="192.0.2.1"), correlator(circuit_address="198.51.100.1"))
+
+
+def cells(done):
+    """Each grid's command and link for the one pair, with MaDDash's variables filled in."""
+    config = yaml.safe_load((done.out / "maddash/maddash.yaml").read_text())
+    addresses = {member["id"]: member["map"]["default"] for member in config["groupMembers"]}
+    found = {}
+    for grid in config["grids"]:
+        params = config["checks"][grid["checks"][0]]["params"]
+        values = {"%maUrl": params["maUrl"]["default"]}
+        for name, group in (("row", "rows"), ("col", "columns")):
+            (member,) = config["groups"][grid[group]]
+            values[f"%{name}.map.data"] = addresses[member]["data"]
+        texts = (params["command"], params["graphUrl"])
+        found[grid["name"]] = [
+            re.sub("|".join(values), lambda m, v=values: v[m[0]], t) for t in texts
+        ]
+    assert [one["name"] for one in config["dashboards"][0]["grids"]] == list(found)
+    return found
+
+
+def test_maddashs_commands_find_the_circuits_run_in_esmond(generate):
+    with serving(Esmond()) as root:
+        done = generate(*PAIR, esmond=root + BASE, ip_tos=184, companions="none")
+        with open_archive(root + BASE, access=Access(token=TOKEN)) as archive:
+            ends = {"sender": "192.0.2.1", "receiver": "198.51.100.1", "series": SERIES}
+            archive.store(make_result("fail", lost=800, start=time.time() - 60, **ends))
+        statuses = {
+            name.split(" - ")[-1]: cli.main(command.split()[1:])
+            for name, (command, _) in cells(done).items()
+        }
+    assert statuses == {"Verdict": 2, "Loss": 2, "Wire rate": 1, "Reordering": 0, "Jitter": 3}
+
+
+@pytest.mark.parametrize(
+    ("settings", "page", "query"),
+    [
+        (
+            {"site": "https://vlbi.example.net/udpmon/"},
+            "https://vlbi.example.net/udpmon/pair",
+            {"sender": "192.0.2.1", "receiver": "198.51.100.1", "series": SERIES},
+        ),
+        (
+            {"esmond": None, "logstash": LOGSTASH},
+            "/grafana/d/udpmon-pair-vlbi",
+            {"var-sender": "192.0.2.1", "var-receiver": "198.51.100.1", "var-series": SERIES},
+        ),
+        ({}, "/perfsonar-graphs/", {"source": "192.0.2.1", "dest": "198.51.100.1"}),
+    ],
+)
+def test_a_cell_links_to_the_pairs_history(generate, settings, page, query):
+    done = generate(*PAIR, ip_tos=184, **settings)
+    url, asked = cells(done)[f"VLBI - {SLOW} tos=184 - Verdict"][1].split("?")
+    assert url == page
+    assert {key: parse_qs(asked)[key][0] for key in query} == query
+    entry = done.read("maddash/agent-grids.json")["grids"]["vlbi_verdict"]["visualization"]
+    plugin = done.read(f"maddash/plugins/visualization/{entry['type']}.json")
+    assert (entry["base-url"], set(plugin["http-get-opts"])) == (page, set(parse_qs(asked)))
+
+
+def test_every_task_has_a_grid_with_and_without_the_agent(generate):
+    done = generate(*PAIR, companions="latency trace tcp", period="20min")
+    entries = done.read("maddash/agent-grids.json")["grids"].values()
+    selected = [name for entry in entries for name in entry["selector"]["task-name"]]
+    assert set(selected) == set(done.read("template.json")["tasks"])
+    assert len(selected) == len(cells(done)) == 5 + 5
+    ages = {entry["check"]["params"].get("max-age") for entry in entries}
+    assert ages == {"PT3600S", None}
+
+
+def test_grafanas_cells_lead_to_its_pair_dashboard(generate):
+    done = generate(*PAIR, logstash=LOGSTASH, ip_tos=184, mesh="A very long name " * 3)
+    pair = done.read("grafana/pair.json")
+    options = done.read("grafana/grid.json")["panels"][0]["options"]
+    page, query = options["url"].split("?")
+    assert (page, parse_qs(query)) == (f"/grafana/d/{pair['uid']}", {"var-series": [SERIES]})
+    assert len(pair["uid"]) <= 40
+    choices = {one["name"]: one["query"] for one in pair["templating"]["list"]}
+    assert choices[options["urlVar1"]] == options["staticRows"] == "192.0.2.1"
+    assert choices[options["urlVar2"]] == options["staticColumns"] == "198.51.100.1"
+
+
+def test_the_grafana_agents_panels_cannot_see_age_and_so_are_never_green(generate):
+    done = generate(*PAIR, logstash=LOGSTASH, companions="latency trace tcp")
+    displays = done.read("grafana/agent-displays.json")["displays"]
+    assert set(displays) == set(done.read("template.json")["tasks"])
+    assert "green" not in {step["color"] for one in displays.values() for step in one["thresholds"]}
