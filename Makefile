@@ -1,0 +1,35 @@
+# `make demo` and `make test` need make, a C compiler and Python 3.8 or later with venv.
+PYTHON ?= python3
+VENV ?= .venv
+PYTEST_FLAGS ?=
+
+BIN = $(VENV)/bin
+
+.PHONY: engine demo test lint bench rpm deb clean
+
+engine:
+	@$(MAKE) --no-print-directory -s -C engine
+
+# One stamp for each extra of pyproject.toml, so that the demo does not wait for the test tools.
+$(VENV)/.with-%: pyproject.toml setup.py
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+demo: engine $(VENV)/.with-site
+	@$(BIN)/python -m udpmon.demo
+
+test: engine $(VENV)/.with-site $(VENV)/.with-test
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: $(VENV)/.with-site $(VENV)/.with-lint
+	BIN=$(BIN) .ci/lint
+
+bench: engine $(VENV)/.with-site
+	$(BIN)/python -m bench $(BENCH_FLAGS)
+
+rpm deb:
+	packaging/build $@
+
+clean:
+	rm -rf build dist src/*.egg-info

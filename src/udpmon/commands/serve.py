@@ -1,0 +1,77 @@
+"""udpmon serve"""
+
+from __future__ import annotations
+
+import argparse
+import errno
+import logging
+import signal
+import threading
+
+from udpmon.errors import EXIT_OK, InputError, UdpmonError
+from udpmon.measure.engine import engine_path
+from udpmon.measure.server import Server, log
+from udpmon.safety import policy
+from udpmon.spec.hosts import as_address
+from udpmon.spec.model import SERVE_PORT
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example:\n  udpmon serve --listen 192.0.2.2 --allow 198.51.100.0/24"
+    parser.add_argument(
+        "--listen",
+        metavar="ADDR",
+        default="127.0.0.1",
+        help="address to listen on; 0.0.0.0 is every IPv4 address, and :: every address"
+        " (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=SERVE_PORT,
+        help="TCP port for control; 0 takes a free one (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--allow",
+        metavar="CIDR",
+        action="append",
+        help="a network, address or name that may use this server, and is trusted; may be repeated"
+        " (default on a loopback address: loopback)",
+    )
+
+
+def _open(args: argparse.Namespace) -> Server:
+    address = as_address(args.listen.strip("[]"))
+    if address is None:
+        raise InputError(f"--listen takes an IP address, not {args.listen!a}")
+    if not 0 <= args.port <= 65535:
+        raise InputError(f"--port must be from 0 to 65535, not {args.port}")
+    if not args.allow and not address.is_loopback:
+        raise InputError("say who may use this server, for example with --allow 192.0.2.0/24")
+    allow = [peer for given in args.allow or ["127.0.0.0/8,::1"] for peer in given.split(",")]
+    policy.load(allow)  # A fault in either is better found now than by the first client.
+    engine_path()
+    try:
+        return Server(str(address), args.port, allow)
+    except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise InputError(f"{address} is not an address of this host") from None
+        raise UdpmonError(
+            f"cannot listen on TCP port {args.port} of {address}: {error.strerror}."
+            " Stop the program that holds it, or give another --port"
+        ) from None
+
+
+def run(args: argparse.Namespace) -> int:
+    logging.basicConfig(level=logging.INFO, format="udpmon serve: %(message)s")
+    with _open(args) as server:
+
+        def shut_down(*_: object) -> None:
+            server.closing.set()
+            threading.Thread(target=server.shutdown).start()
+
+        signal.signal(signal.SIGINT, shut_down)
+        signal.signal(signal.SIGTERM, shut_down)
+        log.info("listening on %s port %s", *server.server_address[:2])
+        server.serve_forever(0.1)
+    return EXIT_OK

@@ -1,0 +1,60 @@
+"""Where lost packets went. The path is blamed only for what no host can explain."""
+
+from __future__ import annotations
+
+from typing import Iterable, NamedTuple, Sequence
+
+from udpmon.result.legs import Flow, Leg
+
+
+class Location(NamedTuple):
+    sender: int
+    path: int
+    receiver: int
+    unknown: int
+
+
+def locate(lost: int, refused: int, socket_drops: int, doubt: int = 0) -> Location:
+    """`doubt` is the most that coarser or host-wide counters could stand for."""
+    sender = min(refused, lost)
+    receiver = min(socket_drops, lost - sender)
+    unknown = min(doubt, lost - sender - receiver)
+    return Location(sender, lost - sender - receiver - unknown, receiver, unknown)
+
+
+def socket_drops(legs: Sequence[Leg]) -> int:
+    """During these legs, which ran at one time into one socket."""
+    return int(
+        max(leg.rx["drops-after"] for leg in legs) - min(leg.rx["drops-before"] for leg in legs)
+    )
+
+
+def of_legs(legs: Sequence[Leg]) -> Location:
+    """For legs that ran at one time into one socket."""
+    flows = [flow for leg in legs for flow in leg.flows]
+    drops = socket_drops(legs)
+    # A counter goes up by one for a whole batch that offload made.
+    batch = max(max(leg.rx["joined"], leg.tx["batch"]) for leg in legs)
+    joined = max(leg.rx["joined"] for leg in legs)
+    doubt = drops * (joined - 1) + batch * sum(leg.rx.get("interface-drops", 0) for leg in legs)
+    for leg in legs:
+        # The sender's queue counts the drops that it reported to the sender, too.
+        refused = sum(flow.refused for flow in leg.flows)
+        doubt += max(leg.tx.get("interface-drops", 0) * leg.tx["batch"] - refused, 0)
+    lost = sum(flow.lost for flow in flows)
+    return locate(lost, sum(min(flow.refused, flow.lost) for flow in flows), drops, doubt)
+
+
+def of_part(flows: Sequence[Flow], whole: Location) -> Location:
+    """For some of the flows into a socket, whose counters do not say whose packets they were."""
+    lost = sum(flow.lost for flow in flows)
+    if lost == sum(whole):
+        return whole
+    refused = sum(min(flow.refused, flow.lost) for flow in flows)
+    if whole.path + whole.unknown == 0:
+        return locate(lost, refused, lost)
+    return locate(lost, refused, 0, whole.receiver + whole.unknown)
+
+
+def summed(locations: Iterable[Location]) -> Location:
+    return Location(*map(sum, zip(*locations)))
