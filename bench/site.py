@@ -78,7 +78,7 @@ def main():
                 ("Archive, first page", "/runs", "none"),
             ):
                 times, pages = zip(*(timed(base + address) for _ in range(ROUNDS)))
-                tally = re.findall(r"[\d,]+ (?:pass|fail)\b", words(pages[-1]))
+                tally = re.findall(r"[✓✕] ([\d,]+ \w+)", words(pages[-1]))
                 print(
                     f"{name:<31}{statistics.median(times):.3f} s ({min(times):.3f} to "
                     f"{max(times):.3f}); target {target}; {', '.join(tally)}".rstrip("; ")

@@ -3,7 +3,8 @@ import socket
 import pytest
 
 from support.meshes import FAST, SLOW, correlator, station, write_list
-from support.site import HASH, ONSALA, USER, Node, make_certificate, write_config
+from support.site import HASH, ONSALA, USER, Node, write_config
+from support.webserver import make_certificate
 
 pytest.importorskip("flask", reason="the site extra is not installed")
 

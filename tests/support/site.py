@@ -4,8 +4,6 @@ import hashlib
 import html
 import json
 import re
-import shutil
-import ssl
 import subprocess
 import sys
 import time
@@ -13,12 +11,11 @@ import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
-import pytest
 import yaml
 
 from support.meshes import SLOW
 from support.results import make_result
-from support.webserver import listening
+from support.webserver import listening, tls_context
 from udpmon import jsonio
 from udpmon.archive import open_archive
 
@@ -77,15 +74,6 @@ def served(config):
         process.wait()
 
 
-def make_certificate(folder):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl to make a certificate")
-    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=node"]
-    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "node.key", "-out", "node.pem"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return folder / "node.pem"
-
-
 class Node:
     """The three calls of pScheduler's REST API that the site makes. Tests set its state."""
 
@@ -134,8 +122,6 @@ class Node:
             def log_message(self, *_):
                 pass
 
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(certificate, certificate.with_suffix(".key"))
-        with listening(Handler, tls) as root:
+        with listening(Handler, tls_context(certificate)) as root:
             self.name = root.rpartition("/")[2]
             yield self

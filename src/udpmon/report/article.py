@@ -16,6 +16,7 @@ from udpmon.jsonio import Json
 from udpmon.present import figures, html, summary, tables
 from udpmon.present.phrases import fill, lookup
 from udpmon.report.plots import Plot, suitable
+from udpmon.spec.load import load
 from udpmon.spec.options import spec_to_cli
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -37,6 +38,7 @@ _HEADLINES = (
     ("Delay variation", "{delay-variation.p999-us:us}", "99.9th percentile"),
 )
 _MOST_HEADLINES = 4
+_PSCHEDULER_KEYS = ("source-node", "dest-node", "other-source-nodes", "single-ended")
 
 
 class Headline(NamedTuple):
@@ -117,11 +119,17 @@ def _headlines(result: Json) -> list[Headline]:
 
 
 def _commands(result: Json) -> list[summary.Row]:
-    spec = lookup(result, "spec.json")
-    if not spec:
-        return []
+    """A result does not say which of the two made it."""
+    spec = lookup(result, "spec.json") or {}
     try:
-        words = shlex.join(spec_to_cli(spec))
+        load(spec)
     except InputError:
         return []
-    return [summary.Row("pScheduler", f"pscheduler task udpmon {words}")]
+    direct = {key: value for key, value in spec.items() if key not in _PSCHEDULER_KEYS}
+    return [
+        summary.Row("With pScheduler", f"pscheduler task udpmon {shlex.join(spec_to_cli(spec))}"),
+        summary.Row(
+            "Or on the source, with udpmon serve at the far end",
+            f"udpmon run {shlex.join(spec_to_cli(direct))}",
+        ),
+    ]

@@ -23,7 +23,8 @@ def sweep_rate(axes: Axes, result: Json) -> None:
     _by_size(axes, result, lambda step: _mbit(step.get("wire-rate")))
     axes.set_ylabel("Received on the wire (Mbit/s)")
     top = axes.get_ylim()[1]
-    for index, steps in enumerate(sweep_curves(result).values()):
+    label: str | None = "Ideal"
+    for steps in sweep_curves(result).values():
         # The offered rate falls as 1 / spacing, so any one step fixes the whole curve.
         first, last = steps[0]["offered"], steps[-1]["offered"]
         if "wire-rate" in first:
@@ -36,8 +37,9 @@ def sweep_rate(axes: Axes, result: Json) -> None:
                 linestyle="--",
                 linewidth=0.9,
                 zorder=1,
-                label=None if index else "Ideal",
+                label=label,
             )
+            label = None
     axes.set_ylim(0, top * 1.2)
 
 

@@ -23,7 +23,8 @@ _TAIL_BYTES = 2000
 
 
 def run(job: Job) -> Json:
-    command = [sys.executable, "-m", "udpmon", "run", "--json", *spec_to_cli(job.spec.raw)]
+    command = [sys.executable, "-m", "udpmon", "run", "--json", "--no-progress"]
+    command += spec_to_cli(job.spec.raw)
     job.window = (time.time(), time.time() + float(job.spec.duration) + 1)
     job.status = "Running"
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from itertools import chain, islice
-from typing import Iterable, Iterator
 
 import flask
 
-from udpmon import jsonio
 from udpmon.archive import Query
 from udpmon.archive.csvout import csv_lines
+from udpmon.archive.files import begun, json_list
 from udpmon.archive.runs import MICROSECONDS, order
 from udpmon.errors import InputError
 from udpmon.jsonio import Json
@@ -48,11 +46,9 @@ def page() -> str:
 def download(file_format: str) -> flask.Response:
     archive, filters = state.current().archive, _filters()
     read = archive.summaries if file_format == "csv" else archive.history
-    found = read(_query(filters))
-    first = list(islice(found, 1))  # an archive that is down must give an error, not a file
-    runs = (run for run in chain(first, found) if _has_verdict(run, filters))
+    runs = (run for run in begun(read(_query(filters))) if _has_verdict(run, filters))
     return flask.Response(
-        csv_lines(runs) if file_format == "csv" else _json_lines(runs),
+        csv_lines(runs) if file_format == "csv" else json_list(runs),
         mimetype="text/csv" if file_format == "csv" else "application/json",
         headers={"Content-Disposition": f'attachment; filename="udpmon-runs.{file_format}"'},
     )
@@ -105,10 +101,3 @@ def _one_page(filters: dict[str, str]) -> tuple[list[Json], Json | None]:
             runs.append(run)
         last = run
     return runs, None
-
-
-def _json_lines(runs: Iterable[Json]) -> Iterator[str]:
-    yield "["
-    for index, run in enumerate(runs):
-        yield (",\n" if index else "\n") + jsonio.dumps(run)
-    yield "\n]\n"
