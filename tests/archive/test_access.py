@@ -7,19 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from support.archives import METHODS, pscheduler_record, request_line
+from support.archives import METHODS, answer
 from support.esmond import BASE, TOKEN, Esmond
-from support.results import make_result
 from support.webserver import listening, make_certificate, serving, tls_context
 from udpmon.archive import ArchiveError, ArchiveUnavailable, config, open_archive
 from udpmon.archive.url import backend_of, standard_url
 from udpmon.errors import InputError
-from udpmon.plugins import archiver
 
 
 def store(**data):
     data = {key.replace("_", "-").replace("token", "_auth-token"): v for key, v in data.items()}
-    return archiver.answer(request_line(data, pscheduler_record(make_result())))
+    return answer(data)
 
 
 @contextmanager

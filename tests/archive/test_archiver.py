@@ -11,6 +11,7 @@ import pytest
 
 from support.archives import (
     METHODS,
+    answer,
     archiver_process,
     ask,
     like_jq,
@@ -34,10 +35,6 @@ FAILED_MERGE = {"succeeded": False, "error": "Tool udpmon failed to merge result
 def call(method, stdin=""):
     command = [sys.executable, METHODS / method]
     return json.loads(subprocess.check_output(command, input=stdin.encode()))
-
-
-def answer(data, record=None, attempts=0):
-    return archiver.answer(request_line(data, record or pscheduler_record(make_result()), attempts))
 
 
 @contextmanager

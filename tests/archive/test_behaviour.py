@@ -3,17 +3,15 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import jsonschema
 import pytest
 
-from support.archives import like_jq
+from support.archives import REAL_RESULTS, like_jq
 from support.results import MODE, SENDER, START
 from udpmon.archive import Query, RunRefused, Series, esmond_api, opensearch
 from udpmon.archive.conform import result_schema
 
-REAL_RESULTS = sorted((Path(__file__).parents[1] / "data" / "results").glob("*.json"))
 OTHER_MODE = "VDIF_8000-4096-16-2"
 
 
@@ -44,8 +42,7 @@ def test_round_trip_and_duplicate(archive, pair):
 
 
 def test_real_results_round_trip(archive, pair):
-    if not REAL_RESULTS:
-        pytest.skip("no recorded results")
+    assert REAL_RESULTS
     for number, path in enumerate(REAL_RESULTS):
         names = {"receiver": pair.receiver, "id": f"{number}-{pair.receiver}"}
         result = {**json.loads(path.read_text()), **names}
@@ -196,6 +193,10 @@ def test_writers_at_once(archive, pair):
         {"start": "2026-02-30T00:00:00Z"},
         {"start": "9999-01-01T00:00:00Z"},
         {"sender": ""},
+        {"arrived": {"ttl": [1.5]}},
+        {"arrived": {"ttl": ["1"]}},
+        {"arrived": {"ttl": [True]}},
+        {"arrived": {"ttl": 1}},
         {"id": "\ud800"},
     ],
     ids=ascii,

@@ -35,11 +35,13 @@ def proxy(place, configure):
 
 
 def assert_stored_once(place, archive, pair, result):
+    if place.kind == "opensearch":
+        http("POST", f"{place.location}/_refresh")
     assert list(archive.history(pair.query())) == [result]
     if place.kind == "opensearch":
         wanted = {"query": {"term": {"result.receiver.keyword": pair.receiver}}}
         assert http("POST", f"{place.location}/_count", wanted)["count"] == 1
-    elif place.kind != "sqlite":
+    else:
         stock = stock_values(place.location, pair.receiver)
         assert stock["packet-count-sent"] == [result["packets"]["sent"]]
         assert stock["packet-count-lost"] == [result["packets"]["lost"]]
@@ -57,15 +59,13 @@ def test_connection_cut_at_each_request(place, archive, proxy, new_pair, moment)
         record = pscheduler_record(result)
         proxy.cut(number, moment)
         try:
-            with open_archive(proxy.url) as through:
-                through.store(result, record)
+            open_archive(proxy.url).store(result, record)
         except ArchiveUnavailable:
             assert list(archive.history(pair.query())) in ([], [result])
         else:
             assert not proxy.has_cut
             break
-        with open_archive(proxy.url) as through:
-            through.store(result, record)
+        open_archive(proxy.url).store(result, record)
         assert_stored_once(place, archive, pair, result)
     assert number >= 3
 
@@ -101,7 +101,7 @@ def test_archiver_killed_after_each_request(place, archive, proxy, new_pair):
                 break
             unfinished = line, pair, result
     assert not proxy.has_cut
-    assert number >= 3
+    assert number >= 2
 
 
 @pytest.mark.parametrize("place", ["sqlite"], indirect=True)

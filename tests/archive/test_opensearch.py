@@ -2,18 +2,16 @@
 
 import json
 import uuid
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
-from support.archives import http, like_jq, pscheduler_record
+from support.archives import REAL_RESULTS, http, like_jq, pscheduler_record
 from support.results import MODE, SENDER, START
 from support.webserver import serving
 from udpmon import jsonio
 from udpmon.archive import ArchiveError, open_archive
 
-REAL_RESULTS = sorted((Path(__file__).parents[1] / "data" / "results").glob("*.json"))
 # Each holds a key in a type that would clash with an earlier one.
 AWKWARD_SPECS = [
     {"bandwidth": 10**9, "quiet": [], "reservation": {"id": 7, "capacity": 10**10, "vlan": 7}},
@@ -55,6 +53,7 @@ def field_count(place):
 
 
 def total(place, field):
+    http("POST", f"{place.location}/_refresh")
     body = {"size": 0, "aggs": {"it": {"sum": {"field": field}}}}
     return http("POST", f"{place.location}/_search", body)["aggregations"]["it"]["value"]
 
@@ -63,6 +62,7 @@ def test_layout(place, archive, pair):
     result = pair.result(extra={"spec": {"json": {"source": SENDER, "dest": pair.receiver}}})
     record = pscheduler_record(result, reference={"display-task-name": "1G", "experiment": "n1"})
     archive.store(result, record)
+    archive.close()
     asked = 'reference.display-task-name.keyword:"1G" AND test.type.keyword:udpmon'
     (hit,) = http("GET", f"{place.location}/_search", q=asked)["hits"]["hits"]
     document = hit["_source"]
@@ -74,12 +74,15 @@ def test_layout(place, archive, pair):
     assert document["reference"]["json"] == record["reference"]
 
 
-def test_a_repeat_after_rollover(place, archive, pair):
+@pytest.mark.parametrize("process", ["same", "new"])
+def test_a_repeat_just_after_rollover(place, archive, pair, process):
     result = pair.result()
     archive.store(result)
     assert http("POST", f"{place.location}/_rollover")["rolled_over"]
+    archive = archive if process == "same" else open_archive(place.location)
     assert archive.store(result) is False
     assert archive.store(pair.result(start=START + 1))
+    archive.close()
     assert http("GET", f"{place.location}/_count")["count"] == 2
 
 
@@ -163,7 +166,7 @@ def test_a_user_who_may_not_manage_templates(place, pair):
     use_perfsonar_rules(place)
 
     def guarded(method, target, _, body):
-        if "_index_template" in target:
+        if "_index_template" in target or "_refresh" in target:
             return 403, {"error": {"reason": "no permissions"}}
         return 200, http(method, place.root + target, json.loads(body))
 

@@ -4,12 +4,17 @@ import json
 import subprocess
 import sys
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import requests
 
+from support.results import make_result
+from udpmon.archive.destination import OpenArchives
+from udpmon.plugins import archiver
+
 METHODS = Path(__file__).parents[2] / "pscheduler-archiver-vlbi" / "vlbi"
+REAL_RESULTS = sorted((Path(__file__).parents[1] / "data" / "results").glob("*.json"))
 TASK = "https://telescope.example.net/pscheduler/tasks/0a8f6e0c-52c1-4d6b-9d55-0d1f6f0f3b11"
 
 
@@ -33,6 +38,13 @@ def pscheduler_record(result, spec=None, start="2026-05-28T20:26:40+00:00", **mo
 def request_line(data, record, attempts=0):
     request = {"data": data, "result": record, "attempts": attempts, "last-attempt": None}
     return b"\x1e" + json.dumps(request).encode() + b"\n"
+
+
+def answer(data, record=None, attempts=0):
+    """The archiver's reply to one request, without a process."""
+    line = request_line(data, record or pscheduler_record(make_result()), attempts)
+    with closing(OpenArchives()) as archives:
+        return archiver.answer(line, archives)
 
 
 def like_jq(value):

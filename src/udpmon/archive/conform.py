@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 import jsonschema
 
@@ -48,6 +48,8 @@ def _retype(value: Any, node: Json) -> Any:
         known = node.get("properties", {})
         return {key: _retype(v, known[key]) if key in known else v for key, v in value.items()}
     if isinstance(value, (list, tuple)):
+        if _is_bins(node):
+            return _retype_bins(value, node["items"])
         return [_retype(item, node.get("items", {})) for item in value]
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         return value
@@ -56,6 +58,19 @@ def _retype(value: Any, node: Json) -> Any:
     if node.get("type") == "number":
         return float(value)
     return int(value) if node.get("type") == "integer" and value == int(value) else value
+
+
+def _is_bins(node: Json) -> bool:
+    """A list of bare numbers. These are most of a result, and too slow for jsonschema."""
+    return node.get("items") in ({"type": "number"}, {"type": "integer"})
+
+
+def _retype_bins(values: Sequence[Any], item: Json) -> list[Any]:
+    if not all(type(value) in (int, float) and abs(value) <= _LARGEST_NUMBER for value in values):
+        raise ValueError("a list of numbers holds something else, or more than 64 bits")
+    if item["type"] == "integer" and any(value % 1 for value in values):
+        raise ValueError("a list of counts holds a fraction")
+    return list(map(int if item["type"] == "integer" else float, values))
 
 
 @lru_cache(maxsize=None)
@@ -67,7 +82,8 @@ def _inlined(node: Any) -> Any:
     """Following references is most of a validator's time, so they are followed once."""
     if not isinstance(node, dict):
         return node
-    return {key: _inlined(value) for key, value in resolve(node).items() if key != "definitions"}
+    left_out = ("definitions", *(["items"] if _is_bins(node) else []))
+    return {key: _inlined(value) for key, value in resolve(node).items() if key not in left_out}
 
 
 def _validate(result: Json) -> None:

@@ -35,6 +35,33 @@ _SERVER_KEYS = {
 }
 _KEYS = {"schema": int, "backend": str, "retry-policy": list, "timeout": str, **_SERVER_KEYS}
 _LONGEST_TIMEOUT_S = 90
+_MOST_OPEN = 8
+
+
+class Target(NamedTuple):
+    location: str
+    backend: str
+    timeout_s: float
+    access: Access | None
+
+
+class OpenArchives:
+    """The archives that one archiver process has used lately, with their connections."""
+
+    def __init__(self) -> None:
+        self._open: dict[Target, Archive] = {}
+
+    def get(self, target: Target) -> Archive:
+        if target not in self._open:
+            if len(self._open) >= _MOST_OPEN:
+                self._open.pop(next(iter(self._open))).close()
+            location, backend, timeout_s, access = target
+            self._open[target] = open_archive(location, backend, timeout_s=timeout_s, access=access)
+        return self._open[target]
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
 
 
 class Destination(NamedTuple):
@@ -52,14 +79,14 @@ class Destination(NamedTuple):
                 return wait_s
         return None
 
-    def open(self) -> Archive:
+    def target(self) -> Target:
+        """The configuration is read for each run, so that a change needs no restart."""
         config = load_config()
         if not config.readable:
             raise ArchiveUnavailable(f"the pscheduler user must be able to read {config.path}")
         if self.backend == "sqlite":
-            return open_archive(config.sqlite, "sqlite", timeout_s=self.timeout_s)
-        access = self._access(config.access(self.url))
-        return open_archive(self.url, self.backend, timeout_s=self.timeout_s, access=access)
+            return Target(config.sqlite, "sqlite", self.timeout_s, None)
+        return Target(self.url, self.backend, self.timeout_s, self._access(config.access(self.url)))
 
     def _access(self, node: Access | None) -> Access:
         asked = self.asked

@@ -2,6 +2,9 @@
 
 Logstash sets no document id and checks nothing, so reading drops repeats, and stands a
 failure in for any run that arrived without a result of ours.
+
+A document is durable at once, but searches see it only after a refresh. OpenSearch makes one
+each second. Asking for one costs more than a write, so we ask only when it matters.
 """
 
 from __future__ import annotations
@@ -9,12 +12,13 @@ from __future__ import annotations
 import heapq
 import re
 import time
+from contextlib import suppress
 from itertools import groupby
 from typing import Iterator
 from urllib.parse import quote
 
 from udpmon.archive.base import ALL, Archive, Query, Series, require_same, series_of
-from udpmon.archive.errors import ArchiveUnavailable, RunRefused
+from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.archive.runs import SUMMARY_KEYS, figure, order, readable, summarize
 from udpmon.archive.server import Server
 from udpmon.jsonio import Json
@@ -40,9 +44,12 @@ class OpenSearchArchive(Archive):
         self.location = server.url
         self._root, self._stream = named.groups() if named else (server.url, STREAM)
         self._server = server
-        self._template_seen = False
+        self._has_stored = False
+        self._unrefreshed: set[str] = set()  # ids that we wrote, or tried to
 
     def close(self) -> None:
+        with suppress(ArchiveError):
+            self._show_own_writes()
         self._server.close()
 
     def prepare(self) -> None:
@@ -53,10 +60,13 @@ class OpenSearchArchive(Archive):
         from udpmon.archive.opensearch_mapping import document
 
         with self._server.expecting("OpenSearch"):
-            if not self._template_seen:
+            if not self._has_stored:
                 # A user who may only write relies on perfSONAR's own template.
                 self._install_template(forgiven=(403,))
-                self._template_seen = True
+                self._refresh()  # the process before this one may have died just after writing
+                self._has_stored = True
+            if result["id"] in self._unrefreshed or len(self._unrefreshed) > _LARGEST_PAGE:
+                self._show_own_writes()
             # An id is unique only within one index, and the stream may have rolled over.
             stored = self._by_id(result["id"])
             if stored is None:
@@ -80,14 +90,27 @@ class OpenSearchArchive(Archive):
         self._server.call("PUT", url, ours, also=forgiven)
 
     def _create(self, run_id: str, body: Json) -> bool:
-        """False if the id is taken. The refresh lets the next search, ours too, see the run."""
+        """False if the id is taken."""
         url = f"{self._root}/{self._stream}/_create/run-{quote(run_id, safe='')}"
-        reply = self._server.call("PUT", url, body, {"refresh": "true"}, also=(409,))
+        try:
+            reply = self._server.call("PUT", url, body, also=(409,))
+        finally:
+            self._unrefreshed.add(run_id)
         if reply.status != 409 and reply.body["result"] != "created":
             raise ValueError("not created")
         return reply.status != 409
 
+    def _show_own_writes(self) -> None:
+        written = set(self._unrefreshed)
+        if written:
+            self._refresh()
+            self._unrefreshed -= written
+
+    def _refresh(self) -> None:
+        self._server.call("POST", f"{self._root}/{self._stream}/_refresh", also=(403, 404))
+
     def _await(self, run_id: str) -> Json:
+        self._refresh()
         deadline = time.monotonic() + _VISIBLE_WITHIN_S
         while time.monotonic() < deadline:
             stored = self._by_id(run_id)
@@ -100,6 +123,7 @@ class OpenSearchArchive(Archive):
         source = _WHOLE_SOURCE if whole else _SUMMARY_SOURCE
         largest = _LARGEST_WHOLE_PAGE if whole else _LARGEST_PAGE
         with self._server.expecting("OpenSearch"):
+            self._show_own_writes()
             hits = self._pages(_filters(query), "result.start", "result.id", source, largest, query)
             runs = (readable(hit["result"], self.location) for hit in hits)
             merged = heapq.merge(runs, self._stand_ins(query), key=order, reverse=True)
@@ -109,11 +133,13 @@ class OpenSearchArchive(Archive):
 
     def _newest(self, query: Query) -> list[Json]:
         with self._server.expecting("OpenSearch"):
+            self._show_own_writes()
             runs = [*self._newest_results(query), *self._stand_ins(query)]
             return [summarize(run) for run in runs if query.admits(run)]
 
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._server.expecting("OpenSearch"):
+            self._show_own_writes()
             stand_ins = self._stand_ins(ALL, {"term": {"id.keyword": run_id}})
             return self._by_id(run_id) or next(stand_ins, None)
 

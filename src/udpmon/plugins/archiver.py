@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import signal
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, Iterator, NoReturn, Sequence
 
 from udpmon import jsonio
-from udpmon.archive.destination import Destination, read_destination
+from udpmon.archive.base import Archive
+from udpmon.archive.destination import Destination, OpenArchives, read_destination
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.archive.runs import figure
 from udpmon.errors import InputError, UdpmonError
@@ -38,20 +39,20 @@ def data_is_valid(_: Sequence[str]) -> Json:
 
 def archive(_: Sequence[str]) -> None:
     """Answer each RFC 7464 record on stdin with exactly one on stdout."""
-    for line in sys.stdin.buffer:
-        if line.strip():
-            reply = jsonio.dumps(answer(line))
+    with closing(OpenArchives()) as archives:
+        for line in filter(bytes.strip, sys.stdin.buffer):
+            reply = jsonio.dumps(answer(line, archives))
             sys.stdout.buffer.write(RECORD_SEPARATOR + reply.encode() + b"\n")
             sys.stdout.buffer.flush()
 
 
-def answer(line: bytes) -> Json:
+def answer(line: bytes, archives: OpenArchives) -> Json:
     """The reply to one request, whatever it holds."""
     try:
         request = _parse(line)
         if figure(request, "result.test.type") not in ("udpmon", None):
             return {"succeeded": True}  # a node's default archive is sent every test type
-        return _attempt(read_destination(request.get("data")), request)
+        return _attempt(read_destination(request.get("data")), request, archives)
     except UdpmonError as error:
         return {"succeeded": False, "error": str(error)}
     except Exception as error:
@@ -69,10 +70,10 @@ def _parse(line: bytes) -> Json:
     return request
 
 
-def _attempt(destination: Destination, request: Json) -> Json:
+def _attempt(destination: Destination, request: Json, archives: OpenArchives) -> Json:
     try:
         with _deadline():
-            _store(destination, request["result"])
+            _store(archives.get(destination.target()), request["result"])
     except ArchiveError as error:
         if not error.retryable:
             raise
@@ -85,7 +86,7 @@ def _attempt(destination: Destination, request: Json) -> Json:
     return {"succeeded": True}
 
 
-def _store(destination: Destination, record: Json) -> None:
+def _store(opened: Archive, record: Json) -> None:
     from udpmon.archive.conform import conform
     from udpmon.archive.record import failure_from
 
@@ -97,8 +98,7 @@ def _store(destination: Destination, record: Json) -> None:
         if result is not None and (figure(result, "succeeded") is not False or "id" in result):
             refusal = error
         result = failure_from(record, refusal)
-    with destination.open() as opened:
-        opened.store(result, record)
+    opened.store(result, record)
     if refusal:
         raise RunRefused(f"{refusal}; a failed run is stored in its place")
 
