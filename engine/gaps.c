@@ -25,11 +25,12 @@ void gaps_emit(const struct gaps *gaps)
         return;
     double count = (double)(gaps->arrivals - 1);
     double bias = (double)(gaps->last - gaps->first) / count - (double)gaps->nominal;
+    double variance = gaps->squares / count - bias * bias; /* rounding may take it below 0 */
 
     emit_object("gaps");
     emit_u64("count", gaps->arrivals - 1);
     emit_i64("span-ns", gaps->last - gaps->first);
-    emit_double("variance", gaps->squares / count - bias * bias);
+    emit_double("variance", variance > 0 ? variance : 0);
     emit_i64("min-ns", gaps->shortest);
     emit_i64("max-ns", gaps->longest);
     emit_i64("origin-ns", gaps->origin);
