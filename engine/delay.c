@@ -45,6 +45,13 @@ static double above_slope(const struct delay *delay, struct delay_sample sample)
            delay->slope * (double)(sample.sent - delay->first_least.sent);
 }
 
+static void lower_to(struct delay *delay, struct delay_sample sample)
+{
+    double level = above_slope(delay, sample);
+    if (level < delay->level)
+        delay->level = level;
+}
+
 static void refit(struct delay *delay)
 {
     uint64_t count = min_u64(delay->windows, DELAY_FIT_WINDOWS);
@@ -58,11 +65,8 @@ static void refit(struct delay *delay)
     /* While the delay keeps growing, the baseline stays where the growth began. */
     if (!(steep && delay->steep))
         delay->level = above_slope(delay, delay->recent[0].least);
-    for (uint64_t i = 0; i < count; i++) {
-        double level = above_slope(delay, delay->recent[i].least);
-        if (level < delay->level)
-            delay->level = level;
-    }
+    for (uint64_t i = 0; i < count; i++)
+        lower_to(delay, delay->recent[i].least);
     delay->steep = steep;
 }
 
@@ -117,10 +121,13 @@ void delay_make_room(struct delay *delay, int64_t sent)
 
 void delay_finish(struct delay *delay)
 {
-    /* The minimum of a last sliver of a window is too high, and would tilt the line. */
+    /* The minimum of a last sliver of a window is too high, and would tilt the line. But if the
+     * delay fell in it, the line must still go under it. */
     uint64_t last = delay->added - delay->window_first;
     if (delay->windows == 0 || 4 * last >= delay->window_first - window_back(delay, 1)->first)
         close_window(delay);
+    else if (last)
+        lower_to(delay, delay->least);
     fold_until(delay, delay->added);
 }
 
