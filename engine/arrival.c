@@ -2,7 +2,7 @@
 
 /* Above the error in reading two clocks one after the other. */
 #define SMALLEST_STEP (50 * US)
-/* Above the time that a packet can wait between the NIC and the driver. */
+/* Above the time that a packet usually waits between the NIC and the driver. */
 #define SMALLEST_NIC_STEP (20 * MS)
 
 void arrival_sync(struct arrival_clock *clock, int64_t utc_offset, int64_t now)
@@ -33,6 +33,11 @@ int64_t arrival_refine(struct arrival_clock *clock, int64_t kernel_time, int64_t
 {
     if (nic_stamp) {
         int64_t ahead = nic_stamp - kernel_time;
+        bool went_back = nic_stamp < clock->nic_stamp;
+        clock->nic_stamp = nic_stamp;
+        /* The NIC's clock ran on, so the packet waited for a host that had stalled. */
+        if (clock->hardware && !went_back && ahead < clock->nic_ahead - SMALLEST_NIC_STEP)
+            return nic_stamp - clock->nic_base;
         if (!clock->hardware || abs_i64(ahead - clock->nic_ahead) > SMALLEST_NIC_STEP)
             clock->nic_base += ahead - clock->nic_ahead;
         clock->hardware = true;

@@ -13,6 +13,7 @@ struct arrival_clock {
     bool hardware;
     int64_t nic_base;  /* the NIC's clock less ours, at its first stamp */
     int64_t nic_ahead; /* the same at its latest */
+    int64_t nic_stamp; /* the latest */
 };
 
 /* Call it after each read from the socket, with a fresh offset. */
