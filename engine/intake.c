@@ -245,20 +245,21 @@ static bool take_data(struct intake *intake, const struct net_datagram *datagram
 
 void intake_datagram(struct intake *intake, const struct net_datagram *datagram)
 {
-    unsigned pieces = 0;
+    unsigned ours = 0;
     size_t at = 0;
     do {
         const uint8_t *bytes = datagram->bytes + at;
         size_t length = min_u64(datagram->segment, datagram->length - at);
         size_t captured = min_u64(length, datagram->captured - at);
-        if (!take_data(intake, datagram, bytes, length, captured) &&
-            !take_message(intake, datagram, bytes, length, captured))
+        if (take_data(intake, datagram, bytes, length, captured) ||
+            take_message(intake, datagram, bytes, length, captured))
+            ours++;
+        else
             intake->foreign++;
-        pieces++;
         at += length;
     } while (at < datagram->captured);
-    if (pieces > intake->host.joined)
-        intake->host.joined = pieces;
+    if (ours > intake->host.joined)
+        intake->host.joined = ours;
 }
 
 static void send_status(struct intake *intake, struct station *station)
