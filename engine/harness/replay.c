@@ -1,0 +1,104 @@
+/* Counts a synthetic stream from memory with every statistic on, and times it.
+ *
+ *     replay run packets=N lost=N reordered=N spacing-ns=N interval-ns=N
+ *
+ * The last event has the flow's figures and "packets-per-second". */
+#include <stdlib.h>
+
+#include "emit.h"
+#include "flow.h"
+#include "sys.h"
+
+#define PATH_DELAY (20 * MS)
+#define DRIFT_SHIFT 16 /* 15.26 ppm */
+#define NOISE_VALUES 65536
+#define LONGEST_HOLD 7
+
+struct replay {
+    struct flow *flow;
+    int64_t spacing;
+    uint64_t next;
+    uint64_t next_checkpoint;
+    uint16_t noise[NOISE_VALUES]; /* too many for a branch predictor to learn */
+};
+
+static int64_t arrival_of(const struct replay *replay, uint64_t sequence, int64_t sent)
+{
+    return sent + PATH_DELAY + (sent >> DRIFT_SHIFT) + replay->noise[sequence % NOISE_VALUES];
+}
+
+static void deliver_until(struct replay *replay, uint64_t end)
+{
+    struct flow *flow = replay->flow;
+    const int64_t spacing = replay->spacing;
+    while (replay->next < end) {
+        if (replay->next >= replay->next_checkpoint) {
+            flow_checkpoint(flow);
+            replay->next_checkpoint += (uint64_t)(SECOND / spacing);
+        }
+        uint64_t stop = min_u64(end, replay->next_checkpoint);
+        for (uint64_t sequence = replay->next; sequence < stop; sequence++) {
+            int64_t sent = (int64_t)sequence * spacing;
+            flow_add(flow, sequence, sent, arrival_of(replay, sequence, sent));
+        }
+        replay->next = max_u64(replay->next, stop);
+    }
+}
+
+/* The next packet arrives after `places` later ones. */
+static void hold(struct replay *replay, uint64_t places)
+{
+    uint64_t held = replay->next++;
+    deliver_until(replay, replay->next + places);
+    flow_add(replay->flow, held, (int64_t)held * replay->spacing,
+             replay->flow->gaps.last + replay->spacing / 2);
+}
+
+/* The faults are spread evenly, each in the middle of its own share of the stream. */
+static void deliver_all(struct replay *replay, uint64_t packets, uint64_t lost, uint64_t reordered)
+{
+    uint64_t faults = lost + reordered;
+    for (uint64_t i = 0; i < faults; i++) {
+        deliver_until(replay, packets / faults * i + packets / faults / 2);
+        if ((i + 1) * lost / faults > i * lost / faults)
+            replay->next++;
+        else
+            hold(replay, 1 + i % LONGEST_HOLD);
+    }
+    deliver_until(replay, packets);
+}
+
+int main(int argc, char **argv)
+{
+    static struct replay replay;
+    struct args args;
+    args_from_argv(&args, argc, argv);
+    int64_t packets = args_int(&args, "packets", 0, 1, INT64_C(1) << 34);
+    int64_t most_faults = packets / (4 * (LONGEST_HOLD + 1) * 2);
+    int64_t lost = args_int(&args, "lost", 0, 0, most_faults);
+    int64_t reordered = args_int(&args, "reordered", 0, 0, most_faults);
+    replay.spacing = args_int(&args, "spacing-ns", 18 * US, 4, 100 * US);
+
+    unsigned seed = 1;
+    for (size_t i = 0; i < NOISE_VALUES; i++)
+        replay.noise[i] = (uint16_t)(rand_r(&seed) % (replay.spacing / 4));
+    struct flow_options options;
+    flow_options_init(&options, &args);
+    replay.flow = flow_create(0, &options);
+    flow_begin(replay.flow, replay.spacing, 0);
+
+    int64_t began = sys_cpu_time();
+    deliver_all(&replay, (uint64_t)packets, (uint64_t)lost, (uint64_t)reordered);
+    flow_finish(replay.flow);
+    int64_t cpu = max_i64(sys_cpu_time() - began, 1);
+
+    emit_begin("replay");
+    flow_emit(replay.flow);
+    emit_i64("cpu-ns", cpu);
+    emit_double("packets-per-second", (double)packets * (double)SECOND / (double)cpu);
+    sys_emit_state(false);
+    emit_end();
+    free(replay.flow);
+    flow_options_free(&options);
+    return 0;
+}

@@ -1,0 +1,123 @@
+"""Delay variation, with the clocks' drift removed and a filling queue left in."""
+
+import random
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.counting import Packet, assert_histogram, count, percentile, stretch
+from support.drivers import HOUR, MS, SECOND, US, seeded
+
+
+def stream(delays, spacing):
+    packets = [Packet(i, i * spacing, i * spacing + delay) for i, delay in enumerate(delays)]
+    return sorted(packets, key=lambda packet: packet.arrived)
+
+
+def minima_of(packets):
+    seconds = {}
+    for packet in packets:
+        seconds.setdefault(packet.sent // SECOND, []).append(packet)
+    return [min(second, key=lambda packet: packet.delay) for second in seconds.values()]
+
+
+def slope_through(minima):
+    mean = Fraction(sum(packet.sent for packet in minima), len(minima))
+    return sum((p.sent - mean) * p.delay for p in minima) / sum(
+        (p.sent - mean) ** 2 for p in minima
+    )
+
+
+@seeded(40)
+@given(
+    delays=st.lists(st.integers(0, 100) | st.integers(0, 80 * MS), min_size=1, max_size=200),
+    offset=st.sampled_from([0, HOUR, -HOUR]),
+)
+def test_within_one_second_it_is_the_height_above_the_smallest_delay(drive, delays, offset):
+    delay = count(drive, stream([offset + value for value in delays], MS), MS)["delay"]
+    assert_histogram(delay["variation"], [value - min(delays) for value in delays])
+    assert delay["first-min-ns"] == offset + min(delays)
+
+
+@seeded(30)
+@given(
+    seconds=st.integers(3, 16),
+    ppm=st.integers(-300, 300),
+    noise=st.sampled_from([10, 20 * US, 200 * US]),
+    seed=st.integers(0, 2**32),
+)
+def test_a_short_run_matches_a_line_through_the_minima(drive, seconds, ppm, noise, seed):
+    chance, spacing = random.Random(seed), 20 * MS
+    delays = [HOUR + i * 20 * ppm + chance.randrange(noise) for i in range(50 * seconds)]
+    packets = stream(delays, spacing)
+    minima = minima_of(packets)
+    slope = slope_through(minima)
+    floor = min(packet.delay - slope * packet.sent for packet in minima)
+    heights = [max(round(packet.delay - slope * packet.sent - floor), 0) for packet in packets]
+
+    delay = count(drive, packets, spacing)["delay"]
+    assert delay["drift-ppm"] == pytest.approx(float(slope) * 1e6, abs=1e-6)
+    assert not delay["growing"]
+    assert_histogram(delay["variation"], heights, slack=1)
+
+
+@pytest.mark.parametrize("flows", [1, 32])
+@pytest.mark.parametrize("ppm", [-400, -20, 20, 400])
+def test_drift_is_removed_from_a_long_fast_stream(drive, ppm, flows):
+    """Far more samples than the queue holds, with 0.2 % of them held up by 300 us."""
+    spacing, slope, script = 50 * US, ppm // 20, []
+    for first in range(0, 1_000_000, 5000):
+        script.append(stretch(first, 4990, spacing, first * slope, slope))
+        script.append(stretch(first + 4990, 10, spacing, (first + 4990) * slope + 300 * US, slope))
+    delay = count(drive, script, spacing, flows=flows)["delay"]
+    assert delay["variation"] == [[0, 998_000], [300 * US, 2000]]
+    assert (delay["drift-ppm"], delay["growing"]) == (pytest.approx(ppm), False)
+
+
+def test_a_drift_that_wanders_is_followed(drive):
+    """An hour in which the drift goes from 0 to 60 ppm. One line would be 20 ms out."""
+    script, delay = [], 0
+    for minute in range(60):
+        script.append(stretch(600 * minute, 600, 100 * MS, delay, 100 * minute))
+        delay += 600 * 100 * minute
+    assert percentile(count(drive, script, 100 * MS)["delay"]["variation"], 1) < 20 * US
+
+
+@pytest.mark.parametrize(("spacing", "seconds"), [(MS, 3), (MS, 100), (10 * US, 10)])
+def test_a_filling_queue_is_not_taken_for_drift(drive, spacing, seconds):
+    packets = seconds * SECOND // spacing
+    delay = count(drive, [stretch(0, packets, spacing, slope=spacing // 100)], spacing)["delay"]
+    assert (delay["drift-ppm"], delay["growing"]) == (pytest.approx(10_000), True)
+    assert percentile(delay["variation"], 1) == (packets - 1) * spacing // 100
+    assert percentile(delay["variation"], 0.5) == pytest.approx(seconds * 5 * MS, rel=0.02)
+
+
+def test_a_draining_queue_is_variation_but_not_growth(drive):
+    delay = count(drive, [stretch(0, 5000, MS, 60 * MS, -10 * US)], MS)["delay"]
+    assert not delay["growing"]
+    assert percentile(delay["variation"], 1) == 4999 * 10 * US
+
+
+@pytest.mark.parametrize("seconds", [1, 5, 60])
+@pytest.mark.parametrize("step", [-20 * MS, 20 * MS])
+def test_a_route_change_in_the_last_moment_is_seen(drive, seconds, step):
+    before = 1000 * seconds
+    script = [stretch(0, before, MS, 50 * MS), stretch(before, 100, MS, 50 * MS + step)]
+    delay = count(drive, script, MS)["delay"]
+    assert percentile(delay["variation"], 0.9995) == abs(step)
+    assert not delay.get("growing")
+
+
+def test_packets_that_all_claim_one_send_time_do_not_overflow_the_queue(drive):
+    script = ["packets first=0 count=600000 sent=5 arrived=1000 arrived-step=1"]
+    variation = count(drive, script, MS)["delay"]["variation"]
+    assert sum(held for _, held in variation) == 600_000
+    assert percentile(variation, 1) == 599_999
+
+
+def test_drift_is_followed_across_an_outage(drive):
+    script = [stretch(first, 3000, MS, first * 20, 20) for first in (0, 600_000)]
+    delay = count(drive, script, MS)["delay"]
+    assert (delay["variation"], delay["drift-ppm"]) == ([[0, 6000]], pytest.approx(20))
