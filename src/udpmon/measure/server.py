@@ -68,7 +68,7 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self, address: str, port: int, allow: Sequence[str]) -> None:
         self.allow = tuple(allow)
-        self.allowed = policy._trusting(policy.Policy(), allow).resolved()
+        self.allowed = policy.trusting(policy.Policy(), allow).resolved()
         self.busy = threading.Lock()
         self.closing = threading.Event()
         self._places = threading.BoundedSemaphore(MOST_CONNECTIONS)

@@ -126,7 +126,7 @@ def load(extra_trusted: Sequence[str] = ()) -> Policy:
     except (OSError, ValueError, InputError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UdpmonError(f"the site policy {path} cannot be used: {cause}") from None
-    return _trusting(policy, extra_trusted)
+    return trusting(policy, extra_trusted)
 
 
 def _read(path: str, required: bool) -> Any:
@@ -146,7 +146,7 @@ def _parse(path: str, settings: Any) -> Policy:
         site=_caps(settings, SITE_CAPS),
         untrusted=_caps(settings.get("untrusted", {}), UNTRUSTED_CAPS),
     )
-    return _trusting(policy, settings.get("trusted", ()))
+    return trusting(policy, settings.get("trusted", ()))
 
 
 def _caps(settings: Json, defaults: Caps) -> Caps:
@@ -173,7 +173,8 @@ def _ports(value: str | int) -> tuple[int, int]:
     return low, high
 
 
-def _trusting(policy: Policy, peers: Sequence[str]) -> Policy:
+def trusting(policy: Policy, peers: Sequence[str]) -> Policy:
+    """The policy with these addresses, networks and names trusted too."""
     networks, names = list(policy.networks), list(policy.names)
     for peer in peers:
         try:
