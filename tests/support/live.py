@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULT_SCHEMA = json.loads((ROOT / "src/udpmon/schemas/result.json").read_text())
@@ -152,3 +153,10 @@ def is_gone(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
     except OSError:
         return True
+
+
+def skip_if_host_was_the_limit(result):
+    """Some figures can be known in advance only if the sender got its CPU in time."""
+    rows = [row for key in ("paths", "steps") for row in result.get(key, {}).get("json", ())]
+    if not all(part.get("pacing", {}).get("held", True) for part in [result, *rows]):
+        pytest.skip(f"this machine is too busy to pace the stream: {reasons(result)}")

@@ -38,10 +38,12 @@ class Relay:
         data_port: int,
         rule: Rule = lambda number, packet: [(0.0, packet)],
         passes: Filter = lambda packet, forward: True,
+        delay_s: float = 0.0,
     ) -> None:
         self._address, self._server_address = address, server_address
         self._control_port, self._data_port = control_port, data_port
         self._rule, self._passes = rule, passes
+        self._delay_s = delay_s  # of every datagram on its way to the receiver
         self._resources = ExitStack()
         self._selector = self._resources.enter_context(selectors.DefaultSelector())
         self._onward: dict[Any, socket.socket] = {}
@@ -114,7 +116,7 @@ class Relay:
         if not packet.startswith(_CONTROL):
             copies = self._rule(int.from_bytes(packet[:8], "little"), packet)
         for delay, copy in copies:
-            due = time.monotonic() + delay
+            due = time.monotonic() + self._delay_s + delay
             heapq.heappush(self._held, (due, next(self._order), self._onward[sender], copy))
 
     def _return(self, sender: Any, onward: socket.socket) -> None:
