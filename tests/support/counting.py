@@ -106,7 +106,7 @@ def percentile(histogram, share):
 
 
 def assert_histogram(histogram, values, slack=0):
-    """Each bin gives its true largest value, and the rest of it lies within 1/64 of that."""
+    """Each bin gives its true largest value, and its values share their 7 leading bits."""
     values = sorted(values)
     assert sum(held for _, held in histogram) == len(values)
     tops = [largest for largest, _ in histogram]
@@ -114,5 +114,5 @@ def assert_histogram(histogram, values, slack=0):
     at = 0
     for largest, held in histogram:
         assert abs(values[at + held - 1] - largest) <= slack
-        assert largest - values[at] <= values[at] / 64 + slack
+        assert values[at] + slack >= largest - largest % (1 << max(largest.bit_length() - 7, 0))
         at += held
