@@ -8,6 +8,8 @@
 #define STEEPEST_DRIFT 500e-6
 /* Less growth than this in a whole run is noise, however steep. */
 #define LEAST_GROWTH (2 * MS)
+/* A route change or a passing queue also tilts the line, but raises the minimum only once. */
+#define LEAST_RISES 3
 #define FOLD_CHUNK 1024
 
 void delay_init(struct delay *delay, struct delay_sample *queue, uint64_t capacity, int64_t spacing)
@@ -91,12 +93,19 @@ static struct delay_window *window_back(struct delay *delay, uint64_t back)
     return &delay->recent[(delay->windows - back) % DELAY_FIT_WINDOWS];
 }
 
+static bool rises_steeply(struct delay_sample from, struct delay_sample to)
+{
+    return (double)(to.delay - from.delay) > STEEPEST_DRIFT * (double)abs_i64(to.sent - from.sent);
+}
+
 static void close_window(struct delay *delay)
 {
     if (delay->added == delay->window_first)
         return;
     if (delay->windows++ == 0)
         delay->first_least = delay->least;
+    else
+        delay->rises += rises_steeply(window_back(delay, 2)->least, delay->least);
     *window_back(delay, 1) = (struct delay_window){delay->least, delay->window_first};
     fit_add(&delay->overall, delay, delay->least);
     refit(delay);
@@ -141,8 +150,9 @@ void delay_emit(const struct delay *delay)
     if (fit_has_slope(fit, delay)) {
         double slope = fit->xy / fit->xx;
         double growth = slope * (double)delay->window * (fit->points - 1);
+        bool steady = delay->rises >= min_u64(LEAST_RISES, delay->windows - 1);
         emit_double("drift-ppm", slope * 1e6);
-        emit_bool("growing", slope > STEEPEST_DRIFT && growth > (double)LEAST_GROWTH);
+        emit_bool("growing", steady && slope > STEEPEST_DRIFT && growth > (double)LEAST_GROWTH);
     }
     hist_emit(&delay->variation, "variation");
     emit_object_end();

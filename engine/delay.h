@@ -37,6 +37,7 @@ struct delay {
     double slope;
     double level;
     bool steep;
+    uint64_t rises; /* windows whose minimum rose too steeply for drift */
 
     struct delay_fit {
         double points, mean_x, mean_y, xx, xy;

@@ -94,6 +94,26 @@ def test_a_filling_queue_is_not_taken_for_drift(drive, spacing, seconds):
     assert percentile(delay["variation"], 0.5) == pytest.approx(seconds * 5 * MS, rel=0.02)
 
 
+@pytest.mark.parametrize("raised", [range(5000, 10_000), range(8000, 9000)])
+def test_one_rise_is_variation_but_not_growth(drive, raised):
+    """A longer route, and a queue that stands for a second."""
+    delay = count(drive, stream([20 * MS * (i in raised) for i in range(10_000)], MS), MS)["delay"]
+    assert delay["variation"] == [[0, 10_000 - len(raised)], [20 * MS, len(raised)]]
+    assert not delay["growing"]
+
+
+def test_a_queue_that_begins_to_fill_late_is_growth(drive):
+    script = [stretch(0, 25_000, MS), stretch(25_000, 5000, MS, slope=10 * US)]
+    assert count(drive, script, MS)["delay"]["growing"]
+
+
+def test_bins_end_where_the_result_expects_them_to(drive):
+    """The result joins them into parts of an octave."""
+    delays = [2**bits + offset for bits in range(45) for offset in (-1, 0, 1)]
+    packets = [Packet(i, 0, delay) for i, delay in enumerate(sorted(delays))]
+    assert_histogram(count(drive, packets)["delay"]["variation"], delays)
+
+
 def test_a_draining_queue_is_variation_but_not_growth(drive):
     delay = count(drive, [stretch(0, 5000, MS, 60 * MS, -10 * US)], MS)["delay"]
     assert not delay["growing"]
