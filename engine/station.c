@@ -40,8 +40,9 @@ void station_begin(struct station *station, const struct wire_message *start, in
     station->began = *host;
     station->corrupted = station->ecn_marked = station->dscps = 0;
     memset(station->ttls, 0, sizeof station->ttls);
+    uint64_t burst_size = min_u64((uint64_t)start->value[WIRE_BURST], station->count);
     for (unsigned i = 0; i < station->flow_count; i++)
-        flow_begin(station->flows[i], station->spacing, (uint64_t)start->value[WIRE_BURST]);
+        flow_begin(station->flows[i], station->spacing, burst_size);
     station->cpu_at_start = sys_cpu_time();
 
     emit_begin("started");

@@ -221,6 +221,12 @@ def test_what_the_headers_said_is_kept_for_each_step(drive):
     assert found == [([0, 46], 1, [63, 64, 255]), ([], 0, [])]
 
 
+def test_a_run_shorter_than_its_burst_has_not_overflowed(drive):
+    talk = streaming(count=10, burst=100)
+    talk.stream(range(10))
+    assert talk.finish(drive).flows[0]["bursts"]["overflowed"] == 0
+
+
 def test_joined_datagrams_are_counted_one_by_one_and_widen_the_drop_count(drive):
     talk = streaming()
     talk.send(b"".join(data(n) for n in (0, 1, 3, 2, 2)), whole=True, segment=200)
