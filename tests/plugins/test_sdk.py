@@ -40,13 +40,13 @@ def test_the_sdk_is_used_where_it_is_present(install):
     install(SimpleNamespace(Log=FakeLog, clock_state=lambda: state, api_local_host=str))
     assert sdk.on_node()
     assert sdk.log().settings == (True, False)
-    assert sdk.clock_state() == "The clock is synchronized, source chrony, offset 0.002."
+    assert sdk.clock_synchronized() is True
 
 
 @pytest.mark.parametrize("module", [None, SimpleNamespace()], ids=["absent", "unrelated"])
 def test_everything_works_without_it(install, module, capfd):
     install(module)
     assert not sdk.on_node()
-    assert sdk.clock_state() is None
+    assert sdk.clock_synchronized() is None
     assert isinstance(sdk.log(), logging.Logger)
     assert capfd.readouterr() == ("", "")

@@ -10,6 +10,7 @@ from __future__ import annotations
 import socket
 from typing import Mapping, Sequence
 
+from udpmon.measure.addresses import is_local
 from udpmon.measure.plan import Plan, build
 from udpmon.safety.policy import LOOKUP_SECONDS, Policy
 from udpmon.spec.hosts import Address, resolve
@@ -25,7 +26,7 @@ def refusals(spec: Spec, policy: Policy) -> list[str]:
         ]
         for number, host in enumerate(plan.hosts)
     }
-    local = [number for number, own in addresses.items() if any(map(_is_local, own))]
+    local = [number for number, own in addresses.items() if any(map(is_local, map(str, own)))]
     parts = [0] if spec.single_ended else local or list(addresses)
     policy = policy.resolved()
     answers = [_refusals_as(part, spec, plan, addresses, policy) for part in parts]
@@ -45,13 +46,3 @@ def _refusals_as(
         if all(answers):
             reasons.append(f"{socket.gethostname()}: {answers[0]}")
     return reasons
-
-
-def _is_local(address: Address) -> bool:
-    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
-    try:
-        with socket.socket(family, socket.SOCK_DGRAM) as probe:
-            probe.bind((str(address), 0))
-    except OSError:
-        return False
-    return True

@@ -7,11 +7,10 @@ from fractions import Fraction
 from typing import Any, Callable, NamedTuple
 
 from udpmon.errors import InputError
+from udpmon.measure import plan
 from udpmon.spec import schema
 from udpmon.spec.model import Spec
 from udpmon.spec.units import decimal, format_rate, parse_duration, parse_rate
-
-_OVERLOAD = Fraction(5, 4)
 
 
 class _Figure(NamedTuple):
@@ -28,12 +27,12 @@ class Range(NamedTuple):
 
 
 def _flows(spec: Spec) -> int:
-    return spec.parallel * (1 + spec.bidirectional + len(spec.other_sources))
+    return spec.parallel * len(plan.build(spec).paths)
 
 
 def _payload_bps(spec: Spec) -> Fraction:
-    one_flow = spec.packet_rate * spec.packet_size * 8
-    return one_flow * _flows(spec) * (_OVERLOAD if spec.overload else 1)
+    peak = plan.build(spec).peak(spec.ip_version or 4)
+    return peak.packet_rate * peak.size * 8 * _flows(spec)
 
 
 _FIGURES = {

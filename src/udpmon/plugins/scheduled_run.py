@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 from typing import Any
 
 from udpmon.errors import InputError
 from udpmon.jsonio import Json
 from udpmon.measure import client, participant
-from udpmon.plugins import cancel, sdk
+from udpmon.plugins import cancel, sdk, shares
 from udpmon.safety import policy
 from udpmon.spec.model import Spec
 from udpmon.spec.units import parse_duration, parse_time
@@ -18,33 +17,34 @@ from udpmon.spec.units import parse_duration, parse_time
 def run(spec: Spec, request: Json) -> Json:
     start, deadline = _slot(request.get("schedule"))
     stop = cancel.watch(request.get("task-uuid"))
-    site_policy = policy.load()
+    site_policy = policy.load().resolved()
     log = sdk.log()
     log.debug("Participant %s of task %s", request.get("participant"), request.get("task-uuid"))
-    clock: list[str | None] = []
+    clock: list[bool | None] = []
     if spec.one_way_delay:
-        threading.Thread(target=lambda: clock.append(sdk.clock_state()), daemon=True).start()
+        threading.Thread(target=lambda: clock.append(sdk.clock_synchronized()), daemon=True).start()
 
-    result: Json
     if spec.single_ended:
         ends = client.run(spec, policy=site_policy, start=start, deadline=deadline, stop=stop)
-        result = {"succeeded": True, "participants": ends}
+        own = ends[0] or {}
+        result: Json = {"succeeded": True, "participants": ends}
     else:
         job = participant.Job(
             spec=spec,
             participant=_participant(spec, request.get("participant")),
-            token=_token(request.get("participant-data")),
+            token=shares.token(request.get("participant-data")),
             start=start,
             deadline=deadline,
             policy=site_policy,
             stop=stop,
+            peers=shares.peers(spec, request.get("participant-data")),
         )
-        result = participant.run(job)
+        own = result = participant.run(job)
 
-    if result.get("error"):
-        log.warning("Task %s: %s", request.get("task-uuid"), result["error"])
-    if clock and clock[0]:
-        result.setdefault("diags", clock[0])
+    if own.get("error"):
+        log.warning("Task %s: %s", request.get("task-uuid"), own["error"])
+    if clock and clock[0] is not None:
+        own["clock-synchronized"] = clock[0]
     return result
 
 
@@ -59,16 +59,3 @@ def _participant(spec: Spec, number: Any) -> int:
     if number not in range(2 + len(spec.other_sources)):
         raise InputError(f"this spec has no participant {number!a}")
     return int(number)
-
-
-def _token(shares: Any) -> bytes:
-    """The run's secret, to which every participant gave a random share."""
-    try:
-        secret = [bytes.fromhex(share["_token"]) for share in shares]
-    except (TypeError, KeyError, ValueError):
-        secret = []
-    if not secret:
-        raise InputError(
-            "the participant data lacks a token; check that every node has the same udpmon tool"
-        )
-    return hashlib.sha256(b"".join(secret)).digest()[:16]

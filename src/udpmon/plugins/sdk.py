@@ -59,12 +59,9 @@ def _syslog() -> Log:
     return logger
 
 
-def clock_state() -> str | None:
-    """What pScheduler knows of this host's clock, in a sentence. It can take two seconds."""
+def clock_synchronized() -> bool | None:
+    """Whether this host's clock is disciplined, if pScheduler knows. It can take two seconds."""
     try:
-        state = _module().clock_state()
-        words = "synchronized" if state["synchronized"] else "not synchronized"
-        details = [f"{key} {state[key]}" for key in ("source", "offset") if key in state]
+        return bool(_module().clock_state()["synchronized"])
     except Exception:
         return None
-    return f"The clock is {', '.join([words, *details])}."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any, Sequence
 
 from udpmon.errors import InputError, UdpmonError
@@ -51,9 +50,10 @@ def _duration(_: Sequence[str]) -> Json:
 
 
 def _participant_data(_: Sequence[str]) -> Json:
-    read_object()
-    # The underscore keeps it out of pScheduler's public API.
-    return {"schema": 1, "_token": os.urandom(16).hex()}
+    from udpmon.plugins import shares
+
+    request = read_object()
+    return shares.make(_spec(request.get("test")), request.get("participant"))
 
 
 def _run(_: Sequence[str]) -> Json:
