@@ -30,3 +30,11 @@ def utc(unix: float) -> str:
     """Unix seconds as 2026-01-31T12:00:00.000Z, which sorts as text."""
     seconds, milliseconds = divmod(round(unix * 1000), 1000)
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{milliseconds:03d}Z"
+
+
+def lookup(source: Json, path: str) -> Any:
+    """The value at a dotted path, or None."""
+    value: Any = source
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

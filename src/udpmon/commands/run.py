@@ -91,7 +91,8 @@ def _archive(location: str, result: Json) -> bool:
     from udpmon.archive import default_location, open_archive
 
     try:
-        open_archive(location or default_location()).store(result)
+        with open_archive(location or default_location()) as archive:
+            archive.store(result)
     except UdpmonError as error:
         print(f"udpmon run: the result was not archived: {error}", file=sys.stderr)
         return False

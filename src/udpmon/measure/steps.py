@@ -66,7 +66,8 @@ class _Budget:
     def record(self, report: Json) -> None:
         now, streamed = time.monotonic(), report.get("elapsed-ns", 0) / 1e9
         if self._end is None:
-            self._end = now - streamed + self._seconds - STEP_DRAIN_SECONDS
+            self._overhead = 2 * report.get("round-trip-ns", 0) / 1e9  # to start, and to end
+            self._end = now - streamed - self._overhead + self._seconds - STEP_DRAIN_SECONDS
         elif report["status"] == "ok":
             self._overhead = now - self._previous - streamed
         self._previous = now

@@ -47,7 +47,8 @@ def merge(spec: Spec, results: Sequence[Any], running: bool = False) -> Json:
 
 def failure(spec: Spec, reason: str) -> Json:
     """The result of a run of which nothing is known but that it failed."""
-    result = merge(spec, [])
+    plan = build(spec)
+    result = _merge(plan, [{} for _ in plan.hosts], running=False)
     verdict = conclude([Finding("inconclusive", reason)])
     return {**result, "error": reason, "verdict": verdict}
 
@@ -191,6 +192,4 @@ def _notes(paths: list[Ends], described: list[Json], plan: Plan) -> list[str]:
     last = paths[0].last_step
     if last.get("status") == "too-large" and last["optional"]:
         notes.append(f"Packets of {last['size']} bytes do not pass, so larger sizes are left out.")
-    if plan.spec.measurement == "ramp" and plan.spec.packet_size < 8040 and not plan.spec.mode:
-        notes.append("The standard modes need 8040-byte packets; use that size to have one named.")
     return list(dict.fromkeys(notes))

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
+from typing import Iterator
+
 from udpmon.jsonio import Json
 from udpmon.measure import outcome
 from udpmon.measure.plan import OVERLOAD, Plan
@@ -9,11 +13,18 @@ from udpmon.result import figures, hosts, location, verdict
 from udpmon.result.figures import Layers
 from udpmon.result.legs import Ends, Leg
 from udpmon.result.verdict import Finding
-from udpmon.spec.modes import STANDARD_MODES
+from udpmon.spec.model import Spec
+from udpmon.spec.modes import STANDARD_MODES, Mode, ModeError, parse_mode
 from udpmon.spec.units import format_rate
 
 # A policer that works lets through less than this share of the rate that it is set to.
 POLICED_BELOW = 1.1
+USUAL_PAYLOADS = (8000, 5000, 1280, 1000)
+# What a ramp takes over from its best step.
+_BEST_KEYS = (
+    *("throughput", "wire-rate", "packets", "loss-location", "loss-pattern", "reordering"),
+    *("gaps", "delay-variation", "jitter", "arrived", "pacing"),
+)
 
 
 def _step(leg: Leg, plan: Plan, layers: Layers) -> Json:
@@ -84,14 +95,22 @@ def sweep(ends: Ends, plan: Plan, layers: Layers) -> tuple[Json, list[Finding]]:
     return result, findings
 
 
-def _highest_mode(wire_rate: float, plan: Plan, layers: Layers) -> str | None:
-    """Only a mode whose frames are no larger than those that were tested."""
-    modes = [*STANDARD_MODES, *filter(None, [plan.spec.mode])]
+def _modes_within(size: int) -> Iterator[Mode]:
+    """The standard rates, in the largest usual frames that are no larger than those tested."""
+    for payload in USUAL_PAYLOADS:
+        modes = [replace(mode, payload_bytes=payload) for mode in STANDARD_MODES]
+        if modes[0].datagram_bytes <= size:
+            for mode in modes:
+                with suppress(ModeError):
+                    yield parse_mode(mode.name)
+            return
+
+
+def highest_mode(wire_rate: float, spec: Spec, overhead: int) -> str | None:
     fitting = [
         mode
-        for mode in modes
-        if mode.datagram_bytes <= plan.spec.packet_size
-        and 8 * mode.packet_rate * (mode.datagram_bytes + layers.overhead) <= wire_rate * (1 + 1e-9)
+        for mode in (*filter(None, [spec.mode]), *_modes_within(spec.packet_size))
+        if 8 * mode.packet_rate * (mode.datagram_bytes + overhead) <= wire_rate * (1 + 1e-9)
     ]
     return max(fitting, key=lambda mode: mode.data_bps).name if fitting else None
 
@@ -115,7 +134,7 @@ def ramp(ends: Ends, plan: Plan, layers: Layers) -> tuple[Json, list[Finding]]:
     found: Json = {}
     if best:
         result.update({key: best[key] for key in best if key in _BEST_KEYS})
-        found["highest-mode"] = _highest_mode(_rate(best), plan, layers)
+        found["highest-mode"] = highest_mode(_rate(best), spec, layers.overhead)
     ceiling = plan.wire_rate(plan.ceiling(spec.packet_size, layers.ip_version), layers.ip_version)
     if barrier:
         found["limit"] = _blame(*barrier, spec.loss_warn)
@@ -133,12 +152,6 @@ def ramp(ends: Ends, plan: Plan, layers: Layers) -> tuple[Json, list[Finding]]:
             if step["verdict"]["state"] != "inconclusive":
                 found["policed"] = step["wire-rate"] < POLICED_BELOW * _rate(step) / OVERLOAD
     return {**result, "ramp": figures.defined(found)}, findings
-
-
-_BEST_KEYS = (
-    *("throughput", "wire-rate", "packets", "loss-location", "loss-pattern", "reordering"),
-    *("gaps", "delay-variation", "jitter", "arrived", "pacing"),
-)
 
 
 def _rate(step: Json) -> float:

@@ -68,6 +68,8 @@ def of_stream(figures: Json, spec: Spec) -> list[Finding]:
     what = offered.get("mode") or f"{format_rate(offered['throughput'])} of UDP payload"
     if "mode" in offered and offered["flows"] > 1:
         what = f"{offered['flows']} flows of {what}"
+    if spec.burst_size:
+        what = f"bursts of {spec.burst_size:,} packets at {what}"
     lost = f"{packets['lost']:,}" if packets["lost"] else "none"
     return [
         Finding("pass", f"The path carried {what}: {lost} of {packets['sent']:,} packets lost.")
@@ -84,7 +86,7 @@ def _loss(figures: Json, spec: Spec) -> Iterator[Finding]:
             yield Finding(
                 state,
                 f"The path lost {where['path']:,} of {sent:,} packets ({percent(path)}; the limit"
-                f" is {percent(limit)}). {_advice(figures)}",
+                f" is {percent(limit)}). {_advice(figures, spec)}",
             )
             return
         if total > limit:
@@ -93,11 +95,13 @@ def _loss(figures: Json, spec: Spec) -> Iterator[Finding]:
                 return
 
 
-def _advice(figures: Json) -> str:
+def _advice(figures: Json, spec: Spec) -> str:
     pacing = figures.get("pacing", {})
     carried, sent = figures.get("throughput", 0), pacing.get("throughput", 0)
     if figures["packets"]["received"] == 0:
         return "Probes passed but no data did: look for a filter or a policer."
+    if spec.burst_size:
+        return "Try smaller bursts, to find the size that passes."
     if figures.get("loss-pattern", {}).get("longest-run", 0) > figures["packets"]["lost"] / 2 > 1:
         return "Most of them went in one outage: ask the network's operators what happened then."
     advice = "Ask the network's operators to check its error and discard counters."
