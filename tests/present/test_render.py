@@ -71,7 +71,9 @@ def test_a_long_timeline_is_merged_and_keeps_its_counts():
 
 
 def test_every_list_has_its_table():
-    titles = [table.title.split(" (")[0] for table in tables.tables(with_every_key())]
+    result = with_every_key()
+    result["flows"]["json"] *= 2
+    titles = [table.title.split(" (")[0] for table in tables.tables(result)]
     assert titles == [
         *("Paths", "Intervals", "Sweep steps", "Round trips", "Bursts", "Flows", "Outages")
     ]

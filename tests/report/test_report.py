@@ -118,7 +118,14 @@ def test_loss_is_drawn_in_per_cent_with_outages_marked():
 def test_gaps_are_counted_on_a_log_scale():
     axes, lines = drawn(make_result(), "gaps")
     assert axes.get_yscale() == "log"
-    assert lines["Spacing sent"][0][0] == 62.5
+    assert lines["Planned spacing"][0][0] == 62.5
+
+
+def test_the_bin_that_takes_all_longer_gaps_is_not_drawn_to_scale():
+    histogram = {"low": [61, 62, 250], "high": [62, 63, 40_000], "count": [5, 900, 7]}
+    axes, _ = drawn(make_result(extra={"gaps": {"histogram": histogram}}), "gaps")
+    assert axes.get_xlim()[1] < 300
+    assert "All longer, to 40,000 µs" in axes.get_legend_handles_labels()[1]
 
 
 def test_a_sweep_has_a_curve_for_each_size_and_the_ideal():

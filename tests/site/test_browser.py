@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 
-from support.meshes import FAST, SLOW
-from support.site import JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
+from support import live
+from support.meshes import FAST, SLOW, correlator, station, write_list
+from support.site import HASH, JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
+from udpmon.archive import open_archive
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = sync_api.expect
@@ -142,3 +144,33 @@ def test_the_advanced_form_corrected_and_then_refused(tmp_path, allow_tests, nod
         page.get_by_role("button", name="Start the test").click()
         expect(page.locator(".verdict")).to_contain_text("<udpmon> is for known requesters")
     assert [task["test"]["spec"]["measurement"] for task in node.tasks] == ["ramp"]
+
+
+def test_both_forms_run_from_this_host_against_udpmon_serve(tmp_path, monkeypatch, page):
+    here, there, mode = live.loopback_address(), live.loopback_address(), "VDIF_1000-8-1-2"
+    listed = station("Onsala", host=here, modes=[mode]), correlator("JIVE", host=there)
+    write_list(tmp_path, *listed, duration="1s")
+    environment = live.environment(tmp_path)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    tests = {"users": {USER: HASH}, "via": "local", "station": "Onsala"}
+    with live.serving(there, environment), served(write_config(tmp_path, tests=tests)) as base:
+        log_in(page, base)
+        page.get_by_role("button", name="Start the test").click()
+        expect(page.locator(".rows")).to_contain_text(mode)
+
+        page.goto(base + "/test/advanced")
+        page.get_by_label("From").select_option(label="JIVE")
+        page.get_by_label("To", exact=True).select_option(label="Onsala")
+        page.get_by_label("bandwidth").fill("1M")
+        page.get_by_label("duration").fill("10min")
+        page.get_by_role("button", name="Start the test").click()
+        expect(page.get_by_role("status")).to_have_text("Running")
+        page.wait_for_event("load")  # one refresh later, it is well under way
+        page.get_by_role("button", name="Stop the test").click()
+        expect(page.locator(".verdict")).to_be_visible()
+    *stopped, whole = open_archive(str(tmp_path / "runs.sqlite")).history()
+    assert (whole["sender"], whole["receiver"]) == (here, there)
+    assert whole["packets"]["received"] > 0
+    # On a very slow host the stop may come before the run, which then leaves no result.
+    assert all((run["sender"], run["receiver"]) == (there, here) for run in stopped)

@@ -4,13 +4,16 @@ import re
 import time
 
 import pytest
+from werkzeug.datastructures import MultiDict
 
 from support.meshes import SLOW, day
 from support.results import failed_result
 from support.site import HASH, JIVE, NOTO, ONSALA, PASSWORD, USER, run_of, words
 from udpmon.archive import open_archive
+from udpmon.errors import InputError
+from udpmon.mesh import stations as station_list
 from udpmon.site import access
-from udpmon.site.launch import pscheduler
+from udpmon.site.launch import forms, pscheduler
 from udpmon.spec import schema
 
 ENDS = {"source": "onsala", "dest": "jive"}
@@ -259,3 +262,12 @@ def test_certificates_are_verified_by_default(open_site, allow_tests, node):
     log_in(client)
     wait_for(client, submit(client), "tests.verify-tls")
     assert not node.tasks
+
+
+def test_a_local_site_leads_whichever_way_the_data_goes(stations):
+    mesh = station_list.load(stations)
+    here = mesh.station("onsala")
+    spec = forms.spec_from(MultiDict({"source": "jive", "dest": "onsala"}), mesh, here)
+    assert spec.raw == {"schema": 1, "source": ONSALA, "dest": JIVE, "reverse": True}
+    with pytest.raises(InputError, match="runs tests from Onsala"):
+        forms.spec_from(MultiDict({"source": "noto", "dest": "jive"}), mesh, here)

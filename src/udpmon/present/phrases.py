@@ -10,16 +10,18 @@ from __future__ import annotations
 from string import Formatter
 from typing import Any, Callable, Iterable
 
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.present import figures
 
 _STYLES: dict[str, Callable[[Any], str]] = {
     "": str,
     "count": figures.count,
+    "packets": lambda count: f"{count:,} packet{'s' * (count != 1)}",
     "number": figures.number,
     "precise": lambda value: figures.number(value, 5),
     "rate": figures.rate,
     "percent": figures.percent,
+    "share": lambda ratio: f"{ratio * 100:.2f} %",
     "percent-bound": figures.percent_bound,
     "ratio-bound": figures.ratio_bound,
     "us": figures.microseconds,
@@ -30,14 +32,6 @@ _STYLES: dict[str, Callable[[Any], str]] = {
     "list": lambda values: ", ".join(str(value) for value in values),
     "yes-no": lambda flag: "yes" if flag else "no",
 }
-
-
-def lookup(source: Json, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    value: Any = source
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def items(source: Json, path: str) -> list[Json]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from udpmon.jsonio import Json
-from udpmon.present.phrases import join, lookup
+from udpmon.jsonio import Json, lookup
+from udpmon.present.phrases import items, join
 
 
 class Row(NamedTuple):
@@ -17,6 +17,7 @@ class Row(NamedTuple):
 _RUN = (
     ("Sender", "{sender}"),
     ("Receiver", "{receiver}"),
+    ("Paths", "{path-count:if}{path-count}, summed below; the hosts are those of the first"),
     ("Started", "{start:moment}", "ran {duration-s:s}", "{partial:if}not to its end"),
     (
         "Traffic",
@@ -24,11 +25,11 @@ _RUN = (
         "{offered.mode}",
         "{offered.packet-size:count}-byte packets",
         "every {offered.spacing-us:precise} us",
+        "in bursts of {bursts.size:count}",
         "{flows-shown} flows",
         "IPv{offered.ip-version}",
     ),
 )
-# A ramp's offered rate is that of its fastest step, and its other figures those of its best.
 _RAMP = (
     (
         "Ramp",
@@ -43,14 +44,13 @@ _RAMP = (
         "{ramp.overload-wire-rate:rate} arrived on the wire",
     ),
 )
-_RATES = (
-    ("Data rate", "{data-rate:rate} of samples received", "{asked.data-rate:rate} offered"),
-    (
-        "Payload rate",
-        "{throughput:rate} of UDP payload received",
-        "{asked.throughput:rate} offered",
-    ),
-    ("Wire rate", "{wire-rate:rate} on the wire received", "{asked.wire-rate:rate} offered"),
+_RATES = tuple(
+    (label, f"{{{key}:rate}} {layer} received{{at-best}}", f"{{asked.{key}:rate}} {{how-asked}}")
+    for label, key, layer in (
+        ("Data rate", "data-rate", "of samples"),
+        ("Payload rate", "throughput", "of UDP payload"),
+        ("Wire rate", "wire-rate", "on the wire"),
+    )
 )
 _LATENCY = (
     (
@@ -90,8 +90,8 @@ _LOSS = (
     ),
     (
         "Loss runs",
-        "{loss-pattern.runs:if}{loss-pattern.runs:count}",
-        "{loss-pattern.runs:if}packets in the longest {loss-pattern.longest-run:count}",
+        "{loss-pattern.runs:if}{loss-pattern.runs:count} in all",
+        "{loss-pattern.runs:if}the longest {loss-pattern.longest-run:packets}",
         "{loss-pattern.runs:if}lasting {loss-pattern.longest-outage-ms:ms}",
         "{loss-pattern.head:if}{loss-pattern.head:count} lost at the start",
         "{loss-pattern.tail:if}{loss-pattern.tail:count} lost at the end",
@@ -116,7 +116,7 @@ _TIMING = (
     (
         "Arrival gaps",
         "mean {gaps.mean-us:us}",
-        "mode {gaps.mode-us:us}",
+        "commonest {gaps.mode-us:us}",
         "deviation {gaps.deviation-us:us}",
         "longest {gaps.max-us:us}",
         "{gaps.coarse:if}batched by the hosts",
@@ -131,9 +131,9 @@ _TIMING = (
     (
         "Buffer implied",
         "{delay-variation.buffer-bytes:count} bytes",
-        "frames {delay-variation.buffer-frames:count}",
+        "{delay-variation.buffer-frames:packets}",
     ),
-    ("Jitter", "{jitter:number} ms (RFC 3550)"),
+    ("Jitter", "{jitter:ms} (RFC 3550)"),
     (
         "One-way delay",
         "{one-way-delay.min-ms:ms} +/- {one-way-delay.uncertainty-ms:ms}",
@@ -160,7 +160,7 @@ _PATH = (
         "Pacing",
         "{pacing.held:if}held the rate",
         "{pacing.held:unless}did not hold the rate",
-        "{pacing.rate-ratio:percent} of that offered",
+        "{pacing.rate-ratio:share} of that offered",
         "{pacing.on-time:percent} of gaps within 1 us",
         "at most {pacing.max-late-us:us} late",
         "{pacing.burst-share:if}{pacing.burst-share:percent} in bursts of up to {pacing.burst}",
@@ -209,6 +209,7 @@ def run_rows(result: Json) -> list[Row]:
     """Which run this is."""
     flows = lookup(result, "offered.flows")
     view = {**result, "flows-shown": None if flows == 1 else flows}
+    view["path-count"] = len(items(result, "paths"))
     if result.get("measurement") in ("sweep", "ramp", "latency"):
         # Size and spacing change from step to step; the table has them.
         view["offered"] = {**result.get("offered", {}), "packet-size": None, "spacing-us": None}
@@ -219,8 +220,11 @@ def figure_rows(result: Json) -> list[Row]:
     """What was measured."""
     measurement = result.get("measurement", "stream")
     view = {**result, "ramp-limit": _RAMP_LIMITS.get(lookup(result, "ramp.limit"))}
+    view["at-best"] = " at best" if measurement == "sweep" else ""
     if measurement == "stream":
+        offered = "offered within a burst" if "bursts" in result else "offered"
         view["asked"] = result.get("offered")
+        view["how-asked"] = offered if "packets" in result else "planned"
     ramp = _RAMP if measurement == "ramp" else ()
     return _rows((*ramp, *_RATES, *_LATENCY, *_LOSS, *_TIMING, *_PATH), view)
 

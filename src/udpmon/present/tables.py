@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.present import summary
-from udpmon.present.phrases import fill, items, lookup
+from udpmon.present.phrases import fill, items
 
 MAX_INTERVAL_ROWS = 300
 
@@ -49,6 +49,7 @@ _SWEEP = (
     *_WIRE_RATES,
     *_COUNTS,
     _CPU,
+    Column("Sender", "{pacing.held:unless}too slow", numeric=False),
 )
 _RAMP = (Column("Phase", "{phase}", numeric=False), *_WIRE_RATES, *_COUNTS, _VERDICT)
 _PATHS = (
@@ -118,9 +119,9 @@ _HOST_FACTS = (
 def tables(result: Json) -> list[Table]:
     """Every table that has rows, the main one first."""
     ramp = result.get("measurement") == "ramp"
-    flows = items(result, "flows")
+    flows, paths = items(result, "flows"), items(result, "paths")
     found = (
-        _table("Paths", _PATHS, _parts(items(result, "paths"))),
+        _table("Paths", _PATHS, _parts(paths)),
         _intervals(items(result, "intervals")),
         _table(
             "Ramp steps" if ramp else "Sweep steps",
@@ -129,7 +130,7 @@ def tables(result: Json) -> list[Table]:
         ),
         _table("Round trips", _LATENCY, items(result, "latency")),
         _table("Bursts", _BURSTS, _bursts(result)),
-        _table("Flows", _FLOWS, _parts(flows if len(flows) > 1 else [])),
+        _table("Flows", _FLOWS, _parts(flows if len(flows) > max(len(paths), 1) else [])),
         _table("Outages", _OUTAGES, items(result, "outages")),
         _table("Host counters (all traffic, as hints)", _COUNTERS, _counters(result)),
     )

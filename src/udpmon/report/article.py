@@ -12,9 +12,9 @@ from markupsafe import Markup
 
 from udpmon import __version__
 from udpmon.errors import InputError
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.present import figures, html, summary, tables
-from udpmon.present.phrases import fill, lookup
+from udpmon.present.phrases import fill, items
 from udpmon.report.plots import Plot, suitable
 from udpmon.spec.load import load
 from udpmon.spec.options import spec_to_cli
@@ -31,7 +31,10 @@ _HEADLINES = (
     ("Highest mode", "{ramp.highest-mode}", "that fits this rate"),
     ("Round trip", "{latency.min-us:us}", "minimum; median {latency.median-us:us}"),
     ("Slope", "{latency.slope-ns-per-byte:number} ns/byte", "of round trip against size"),
-    ("Wire rate", "{stream:if}{wire-rate:rate}", "of {offered.wire-rate:rate} offered"),
+    ("Queue", "{bursts.overflowed:if}{bursts.buffer-packets:packets}", "at the bottleneck"),
+    ("Queue", "{bursts.buffer-packets:packets}", "or more"),
+    ("Highest wire rate", "{sweep:if}{wire-rate:rate}", "of any step"),
+    ("Wire rate", "{steady:if}{wire-rate:rate}", "of {offered.wire-rate:rate} offered"),
     ("Loss", "{packets.lost:unless}None", "below {bounds.loss:percent-bound} at 95 % confidence"),
     ("Loss", "{packets.loss:percent}", "{packets.lost:count} of {packets.sent:count} packets"),
     ("Reordered", "{packets.reordered:count}", "of {packets.received:count} received"),
@@ -81,7 +84,10 @@ def traffic(result: Json) -> str:
     mode = lookup(result, "offered.mode") or lookup(result, "spec.json.mode")
     if result["measurement"] != "stream":
         return f"{result['measurement']}, {mode}" if mode else str(result["measurement"])
-    return str(mode or fill("{offered.throughput:rate}", result) or result["series"])
+    bursts = fill(" in bursts of {bursts.size:count}", result)
+    plain = fill("{offered.throughput:rate} of UDP payload", result) + bursts
+    paths = len(items(result, "paths"))
+    return str(mode or plain or result["series"]) + (f", {paths} paths" if paths else "")
 
 
 def tone(state: str) -> str:
@@ -109,7 +115,8 @@ def _micro(text: str) -> str:
 def _headlines(result: Json) -> list[Headline]:
     if not lookup(result, "packets.sent") and "latency" not in result:
         return []
-    view = {**result, "stream": result["measurement"] == "stream"}
+    steady = result["measurement"] == "stream" and "bursts" not in result
+    view = {**result, "steady": steady, "sweep": result["measurement"] == "sweep"}
     found: dict[str, Headline] = {}
     for label, figure, remark in _HEADLINES:
         text = _micro(fill(figure, view))

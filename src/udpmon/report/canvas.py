@@ -76,7 +76,7 @@ def logarithmic(axes: Axes, side: str) -> None:
     axis = axes.xaxis if side == "x" else axes.yaxis
     (axes.set_xscale if side == "x" else axes.set_yscale)("log")
     low, high = axis.get_view_interval()
-    if high < 300 * low:
+    if high < (1000 if side == "x" else 300) * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     else:
         axis.set_major_locator(LogLocator(numticks=7))

@@ -6,9 +6,9 @@ from typing import Callable
 
 from matplotlib.axes import Axes
 
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.present import figures, summary
-from udpmon.present.phrases import items, lookup
+from udpmon.present.phrases import items
 from udpmon.report.canvas import BLUE, GREY, INK, RED, curve, literal, logarithmic
 
 _RAMP_BARS = {
@@ -85,7 +85,7 @@ def ramp(axes: Axes, result: Json) -> None:
     axes.plot(places, offered, "_", color=INK, markersize=14, markeredgewidth=1.6, label="Offered")
     axes.set_xticks(places[:: 1 + len(places) // 20])
     axes.grid(False, axis="x")
-    axes.set(xlabel="Step", ylabel="Received on the wire (Mbit/s)")
+    axes.set(xlabel="Step", ylabel="Wire rate (Mbit/s)")
 
 
 def latency(axes: Axes, result: Json) -> None:

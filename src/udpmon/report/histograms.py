@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from matplotlib.axes import Axes
 
-from udpmon.jsonio import Json
-from udpmon.present.phrases import items, lookup
+from udpmon.jsonio import Json, lookup
+from udpmon.present import figures
+from udpmon.present.phrases import items
 from udpmon.report.canvas import BLUE, INK, RED, logarithmic
 
 _FLOOR = 0.6  # so that a bin holding 1 has a bar
@@ -13,15 +16,37 @@ _WIDEST_LINEAR_RANGE = 30  # the last bin's end over the fullest bin's
 _MOST_BARS_COUNTED = 20
 
 
+class Bin(NamedTuple):
+    low: float
+    high: float
+    held: int
+
+
 def gaps(axes: Axes, result: Json) -> None:
-    _bars(axes, result["gaps"]["histogram"], BLUE)
+    bins = _bins(result["gaps"]["histogram"])
+    even = _without_catch_alls(bins)
+    _bars(axes, even, BLUE, may_stretch=even == bins)
+    width = max(even[-1].high - even[0].low, bins[-1].low - bins[0].high) / 25
+    for each in sorted(set(bins) - set(even)):
+        longer = each.low > even[0].low
+        axes.bar(
+            each.low + width if longer else each.high - width,
+            each.held - _FLOOR,
+            width,
+            _FLOOR,
+            color="white",
+            edgecolor=BLUE,
+            hatch="////",
+            label=f"All longer, to {figures.number(each.high)} µs" if longer else "All shorter",
+        )
+    _count_axis(axes, max(each.held for each in bins))
     axes.set(xlabel="Time between arrivals (µs)", ylabel="Packets")
-    _mark(axes, lookup(result, "offered.spacing-us"), "Spacing sent", "--")
+    _mark(axes, lookup(result, "offered.spacing-us"), "Planned spacing", "--")
 
 
 def delay(axes: Axes, result: Json) -> None:
     variation = result["delay-variation"]
-    _bars(axes, variation["histogram"], BLUE)
+    _bars(axes, _bins(variation["histogram"]), BLUE)
     axes.set(xlabel="Delay above the minimum (µs)", ylabel="Packets")
     _mark(axes, variation.get("median-us"), "Median", "--")
     _mark(axes, variation.get("p999-us"), "99.9 %", ":")
@@ -39,7 +64,7 @@ def reordering(axes: Axes, result: Json) -> None:
 
 def round_trips(axes: Axes, result: Json) -> None:
     smallest = min(timed_sizes(result), key=lambda size: size["packet-size"])
-    _bars(axes, smallest["histogram"], BLUE)
+    _bars(axes, _bins(smallest["histogram"]), BLUE)
     axes.set(xlabel=f"Round trip of {smallest['packet-size']:,} bytes (µs)", ylabel="Requests")
     _mark(axes, smallest.get("median-us"), "Median", "--")
     _mark(axes, smallest.get("p99-us"), "99 %", ":")
@@ -49,25 +74,39 @@ def timed_sizes(result: Json) -> list[Json]:
     return [size for size in items(result, "latency") if any(lookup(size, "histogram.count") or ())]
 
 
-def _bars(axes: Axes, histogram: Json, colour: str) -> None:
-    bins = list(zip(histogram["low"], histogram["high"], histogram["count"]))
-    fullest = max(bins, key=lambda each: each[2])
+def _bins(histogram: Json) -> list[Bin]:
+    return list(map(Bin, histogram["low"], histogram["high"], histogram["count"]))
+
+
+def _without_catch_alls(bins: list[Bin]) -> list[Bin]:
+    """An end bin that takes all beyond the range would, drawn to scale, pass for a plateau."""
+    usual = min(each.high - each.low for each in bins)
+    ends = (bins[0], bins[-1])
+    return [
+        each for each in bins if each not in ends or each.high - each.low <= 1.5 * usual
+    ] or bins
+
+
+def _bars(axes: Axes, bins: list[Bin], colour: str, may_stretch: bool = True) -> None:
+    first, fullest = bins[0], max(bins, key=lambda each: each.held)
     # A few long waits would squeeze everything else into the first pixel.
-    stretched = bins[0][1] > 0 and bins[-1][1] > _WIDEST_LINEAR_RANGE * fullest[1]
-    left = bins[0][1] / 2 if stretched and bins[0][0] <= 0 else bins[0][0]
+    stretched = (
+        may_stretch and first.high > 0 and bins[-1].high > _WIDEST_LINEAR_RANGE * fullest.high
+    )
+    left = first.high / 2 if stretched and first.low <= 0 else first.low
     edges = [max(edge, left) for low, high, _ in bins for edge in (low, low, high, high)]
     heights = [height for _, _, count in bins for height in (_FLOOR, count, count, _FLOOR)]
     axes.fill_between(edges, heights, _FLOOR, color=colour, linewidth=0.7)
     if stretched:
         logarithmic(axes, "x")
-    _count_axis(axes, fullest[2])
+    _count_axis(axes, fullest.held)
 
 
 def _whole_numbers(axes: Axes, histogram: Json, colour: str) -> None:
     """A labelled bar for each bin, since runs and extents are counted in whole packets."""
     counts = histogram["count"]
     if len(counts) > _MOST_BARS_COUNTED:
-        _bars(axes, histogram, colour)
+        _bars(axes, _bins(histogram), colour)
         return
     names = [
         f"{low:,.0f}" if high - low <= 1 else f"{low:,.0f}-{high - 1:,.0f}"

@@ -6,9 +6,9 @@ from typing import Callable, NamedTuple
 
 from matplotlib.axes import Axes
 
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.present import figures
-from udpmon.present.phrases import items, lookup
+from udpmon.present.phrases import items
 from udpmon.report import canvas, curves, histograms, timeline
 
 
@@ -22,8 +22,8 @@ class Plot(NamedTuple):
     def image(self, result: Json, file_format: str, alone: bool = False) -> bytes:
         """``alone``: it will be seen without its page, so it says which run it shows."""
         heading = (
-            f"{self.title}, {figures.moment(result['start'])}\N{EN SPACE}"
-            f"{result['sender']} to {result['receiver']}"
+            f"{self.title}: {result['sender']} to {result['receiver']}, "
+            f"{figures.moment(result['start'])}"
         )
         return canvas.image(
             lambda axes: self.draw(axes, result), file_format, heading if alone else ""
@@ -127,7 +127,7 @@ PLOTS = (
     Plot(
         "delay-time",
         "Delay variation over time",
-        "The spread within each interval.",
+        "The largest less the smallest delay in each interval.",
         lambda run: any("delay-spread-us" in each for each in items(run, "intervals")),
         timeline.delay,
     ),

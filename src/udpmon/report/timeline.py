@@ -6,15 +6,15 @@ from typing import Callable
 
 from matplotlib.axes import Axes
 
-from udpmon.jsonio import Json
-from udpmon.present.phrases import items, lookup
+from udpmon.jsonio import Json, lookup
+from udpmon.present.phrases import items
 from udpmon.report.canvas import BLUE, GREY, RED
 
 
 def rate(axes: Axes, result: Json) -> None:
     top = _steps(axes, result, lambda each: each["throughput"] / 1e6, BLUE, "Received")
     offered = lookup(result, "offered.throughput")
-    if offered:
+    if offered and "bursts" not in result:  # between bursts nothing is offered
         axes.axhline(offered / 1e6, color=GREY, linestyle="--", linewidth=1, label="Offered")
         top = max(top, offered / 1e6)
     axes.set(ylabel="UDP payload (Mbit/s)", ylim=(0, top * 1.12 or 1))
@@ -34,7 +34,7 @@ def loss(axes: Axes, result: Json) -> None:
 
 def delay(axes: Axes, result: Json) -> None:
     top = _steps(axes, result, lambda each: each.get("delay-spread-us"), BLUE, None)
-    axes.set(ylabel="Largest less smallest delay (µs)", ylim=(0, top * 1.12 or 1))
+    axes.set(ylabel="Spread of the delay (µs)", ylim=(0, top * 1.12 or 1))
 
 
 def _time_unit(result: Json) -> tuple[str, int]:
