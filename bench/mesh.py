@@ -37,10 +37,12 @@ SETTINGS = {
 
 
 def median_s(*words: object) -> float:
-    command = [sys.executable, "-m", "udpmon", *map(str, words)]
+    """ROUND in a word becomes the round's number."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "src")}
     times = []
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
+        options = (str(word).replace("ROUND", str(number)) for word in words)
+        command = [sys.executable, "-m", "udpmon", *options]
         start = time.perf_counter()
         subprocess.run(command, env=environment, check=True, capture_output=True)
         times.append(time.perf_counter() - start)
@@ -99,7 +101,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for path in (write_yaml(folder / "list.yaml"), write_csv(folder / "list.csv")):
-            seconds = median_s("mesh", path, "--out", folder / "out")
+            seconds = median_s("mesh", path, "--out", f"{path}.ROUND")
             print(f"mesh, 300 stations, {path.suffix[1:]}: {seconds:.2f} s (target 2 s)")
         for location in (str(folder / "runs.sqlite"), *sys.argv[1:]):
             shown = location if "://" in location else "SQLite"

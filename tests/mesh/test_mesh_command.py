@@ -117,6 +117,13 @@ def test_files_of_an_earlier_list_are_named_and_left(generate):
     assert "hosts/a/" not in done.stderr
 
 
+def test_only_files_that_change_are_touched(generate):
+    out = generate(station("A"), correlator()).out
+    before = {path: path.stat().st_ino for path in out.rglob("*.json")}
+    generate(station("A", observing=[day(1)]), correlator())
+    assert [path.name for path in before if path.stat().st_ino != before[path]] == ["template.json"]
+
+
 def test_without_out_it_only_checks(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert cli.main(["mesh", str(EXAMPLE_LISTS[2])]) == 0

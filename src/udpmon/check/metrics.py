@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable, NamedTuple
 
-from udpmon.archive.runs import figure
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 
 
 class Reading(NamedTuple):
@@ -27,7 +26,7 @@ class Metric(NamedTuple):
 
 def number(result: Json, path: str) -> float | None:
     """The figure at a dotted path. An archive can hold anything, so all else is absent."""
-    value = figure(result, path)
+    value = lookup(result, path)
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         return None
     return value if 0 <= value < math.inf else None

@@ -34,6 +34,8 @@ def write(folder: Path, texts: dict[str, str]) -> None:
     try:
         for name, text in texts.items():
             path = folder / name
+            if path.is_file() and path.read_bytes() == text.encode():
+                continue  # Its date then shows whether it must be installed again.
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{path.name}.{os.getpid()}")
             try:
