@@ -51,9 +51,13 @@ def _by_design(ends: Ends) -> Obstacle | None:
 def _failure(ends: Ends) -> Obstacle | None:
     if "refused" in ends.station:
         return _error(f"The receiver, {ends.receiver_name}, refused. {ends.station['refused']}")
-    for side, result in _sides(ends):
-        if result and not result.get("succeeded"):
-            return _error(f"The {side}, failed. {result.get('error') or 'It gave no reason.'}")
+    failures = [
+        f"The {side}, failed. {result.get('error') or 'It gave no reason.'}"
+        for side, result in _sides(ends)
+        if result and not result.get("succeeded")
+    ]
+    if failures:  # Either may have caused the other.
+        return _error(" ".join(failures))
     for side, result in _sides(ends):
         if not result:
             return _error(
