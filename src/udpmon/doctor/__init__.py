@@ -1,0 +1,1 @@
+"""``udpmon doctor``: checks of the installation and of the host. They change nothing."""

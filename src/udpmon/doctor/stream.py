@@ -1,0 +1,40 @@
+"""The stream that a host is judged against."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from udpmon.present.figures import count, milliseconds
+from udpmon.spec.load import DEFAULT_BPS, DEFAULT_PACKET_SIZE
+from udpmon.spec.model import ip_overhead, wire_overhead
+from udpmon.spec.modes import Mode
+
+
+class Stream(NamedTuple):
+    name: str
+    size: int  # UDP payload bytes
+    packet_rate: float
+    ip_version: int
+
+    @property
+    def mtu(self) -> int:
+        return self.size + ip_overhead(self.ip_version)
+
+    def wire_rate(self, vlan: bool = False) -> float:
+        return 8 * self.packet_rate * (self.size + wire_overhead(self.ip_version, vlan))
+
+    def packets_in(self, milliseconds: float) -> int:
+        return math.ceil(self.packet_rate * milliseconds / 1000)
+
+    def holding(self, packets: int) -> str:
+        """A queue's size, in words."""
+        time = milliseconds(1000 * packets / self.packet_rate)
+        return f"{count(packets)} packets, {time} of the stream"
+
+
+def of_mode(mode: Mode | None, ip_version: int) -> Stream:
+    if mode is None:
+        rate = DEFAULT_BPS / (8 * DEFAULT_PACKET_SIZE)
+        return Stream("the default stream", DEFAULT_PACKET_SIZE, rate, ip_version)
+    return Stream(mode.name, mode.datagram_bytes, mode.packet_rate, ip_version)
