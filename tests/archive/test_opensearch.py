@@ -27,12 +27,12 @@ def place(make_place):
     return make_place("opensearch")
 
 
-def use_perfsonar_rules(place):
+def use_perfsonar_rules(place, **settings):
     """A template that, like perfSONAR's, leaves nearly every type to the first value seen."""
     off = {"type": "object", "enabled": False}
     rules = {"ip": {"type": "ip"}, "histogram": off, "json": off}
     dynamic = [{key: {"match": key, "mapping": rule}} for key, rule in rules.items()]
-    template = {"mappings": {"dynamic_templates": dynamic}}
+    template = {"settings": settings, "mappings": {"dynamic_templates": dynamic}}
     body = {"index_patterns": [place.stream], "data_stream": {}, "template": template}
     http("PUT", f"{place.root}/_index_template/{place.stream}", body)
 
@@ -76,6 +76,7 @@ def test_layout(place, archive, pair):
 
 @pytest.mark.parametrize("process", ["same", "new"])
 def test_a_repeat_just_after_rollover(place, archive, pair, process):
+    use_perfsonar_rules(place, refresh_interval=-1)  # only we refresh
     result = pair.result()
     archive.store(result)
     assert http("POST", f"{place.location}/_rollover")["rolled_over"]

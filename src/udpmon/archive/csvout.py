@@ -6,8 +6,7 @@ import csv
 import io
 from typing import Any, Iterable, Iterator
 
-from udpmon.archive.runs import figure
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 
 # A column is named for its place in the result. New columns go at the end.
 COLUMNS = (
@@ -46,7 +45,7 @@ def csv_lines(runs: Iterable[Json]) -> Iterator[str]:
     """The heading, then a line for each result or summary."""
     yield csv_line(COLUMNS)
     for run in runs:
-        yield csv_line(figure(run, column) for column in COLUMNS)
+        yield csv_line(lookup(run, column) for column in COLUMNS)
 
 
 def csv_line(values: Iterable[Any]) -> str:

@@ -19,9 +19,9 @@ from udpmon.archive.base import Archive, Query, Series, require_same
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.archive.esmond_api import EsmondApi, key_of
 from udpmon.archive.esmond_mapping import FAILURES, HREF, RAW
-from udpmon.archive.runs import MICROSECONDS, figure, order, readable, start_us, summarize
+from udpmon.archive.runs import MICROSECONDS, order, readable, start_us, summarize
 from udpmon.archive.server import Server, encode
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 
 _LARGEST_RESULT_BYTES = 2_600_000  # esmond refuses a body over 2.5 MiB
 _LANES = 64
@@ -49,7 +49,7 @@ class EsmondArchive(Archive):
                 f"the result has {size} bytes and esmond takes {_LARGEST_RESULT_BYTES}; "
                 "use a longer interval, or another back end"
             )
-        ts, href = _second(result), figure(record, "run.href")
+        ts, href = _second(result), lookup(record, "run.href")
         link = {"href": href} if isinstance(href, str) else {}
         with self._server.expecting("esmond"), self._alone_with(result):
             lane, key, entry = self._find_lane(result, ts)

@@ -13,8 +13,8 @@ from typing import Any
 
 from udpmon import jsonio
 from udpmon.archive.base import Series, series_of
-from udpmon.archive.runs import address_of, figure
-from udpmon.jsonio import Json
+from udpmon.archive.runs import address_of
+from udpmon.jsonio import Json, lookup
 from udpmon.spec.hosts import as_address
 
 FORMAT_VERSION = "1"
@@ -102,13 +102,13 @@ def is_plain_stream(result: Json) -> bool:
     return (
         result["measurement"] == "stream"
         and not {"paths", "bursts"} & set(result)
-        and not figure(result, "spec.json.burst-size")
+        and not lookup(result, "spec.json.burst-size")
     )
 
 
 def failure(result: Json) -> Json | None:
     """For a run that was not made, or that found the path dead before it sent anything."""
-    dead = result["verdict"]["state"] == "fail" and not figure(result, "packets.sent")
+    dead = result["verdict"]["state"] == "fail" and not lookup(result, "packets.sent")
     if result["succeeded"] and not dead:
         return None
     return {"error": result.get("error") or result["verdict"]["reasons"][0]}
@@ -117,12 +117,12 @@ def failure(result: Json) -> Json | None:
 def stock_figures(result: Json, loss_rate: bool) -> dict[str, Any]:
     """Values by event type; none unless the run says something about the path."""
     conclusive = result["succeeded"] and result["verdict"]["state"] in ("pass", "warn", "fail")
-    sent, lost = figure(result, "packets.sent"), figure(result, "packets.lost")
+    sent, lost = lookup(result, "packets.sent"), lookup(result, "packets.lost")
     if not (conclusive and sent and is_plain_stream(result)) or result.get("partial"):
         return {}
-    counts = {name: figure(result, path) for name, path in _COUNTS.items()}
+    counts = {name: lookup(result, path) for name, path in _COUNTS.items()}
     values: dict[str, Any] = {name: round(n) for name, n in counts.items() if n is not None}
-    if figure(result, "intervals.json"):
+    if lookup(result, "intervals.json"):
         values["throughput-subintervals"] = [
             {"start": one["start"], "duration": one["duration"], "val": round(one["throughput"])}
             for one in result["intervals"]["json"]

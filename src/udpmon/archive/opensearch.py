@@ -19,9 +19,9 @@ from urllib.parse import quote
 
 from udpmon.archive.base import ALL, Archive, Query, Series, require_same, series_of
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
-from udpmon.archive.runs import SUMMARY_KEYS, figure, order, readable, summarize
+from udpmon.archive.runs import SUMMARY_KEYS, order, readable, summarize
 from udpmon.archive.server import Server
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 
 STREAM = "pscheduler_udpmon"
 
@@ -158,7 +158,7 @@ class OpenSearchArchive(Archive):
         while True:
             cells = {"composite": paging, "aggs": {"newest": {"top_hits": top}}}
             reply = self._search(_filters(query), size=0, aggs={"cells": cells})
-            buckets = figure(reply, "aggregations.cells.buckets") or []
+            buckets = lookup(reply, "aggregations.cells.buckets") or []
             for bucket in buckets:
                 hit = bucket["newest"]["hits"]["hits"][0]
                 yield readable(hit["_source"]["result"], self.location)
@@ -175,8 +175,8 @@ class OpenSearchArchive(Archive):
 
             record = {
                 **hit,
-                "schedule": {"start": figure(hit, start)},
-                "participants": figure(hit, "pscheduler.participants"),
+                "schedule": {"start": lookup(hit, start)},
+                "participants": lookup(hit, "pscheduler.participants"),
             }
             try:
                 yield failure_from(record)

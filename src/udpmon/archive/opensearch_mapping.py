@@ -8,8 +8,8 @@ from typing import Any
 
 from udpmon import jsonio
 from udpmon.archive.conform import resolve, result_schema
-from udpmon.archive.runs import address_of, figure, start_unix
-from udpmon.jsonio import Json
+from udpmon.archive.runs import address_of, start_unix
+from udpmon.jsonio import Json, lookup
 
 FORMAT_VERSION = 1
 
@@ -51,7 +51,7 @@ _REFERENCE_KEYS = (
 
 def document(result: Json, record: Json) -> Json:
     """Safe under perfSONAR's own template too, where a field's first value fixes its type."""
-    spec = figure(result, "spec.json") or {}
+    spec = lookup(result, "spec.json") or {}
     indexed = {key: spec[key] for key, kind in _SPEC_KEYS.items() if type(spec.get(key)) is kind}
     test = {"type": "udpmon", "spec": indexed}
     body = {
@@ -133,7 +133,7 @@ def _pscheduler(result: Json, record: Json, spec: Json) -> Json:
         "test_checksum": hashlib.sha256(json.dumps(spec, sort_keys=True).encode()).hexdigest(),
     }
     for kind in ("task", "run"):
-        href = figure(record, f"{kind}.href")
+        href = lookup(record, f"{kind}.href")
         if isinstance(href, str):
             section.update({f"{kind}_href": href, f"{kind}_id": href.rpartition("/")[2]})
     if _is_text(record.get("participants")):

@@ -9,9 +9,8 @@ from typing import Any
 
 from udpmon import jsonio
 from udpmon.archive.errors import RunRefused
-from udpmon.archive.runs import figure
 from udpmon.errors import InputError
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.spec.hosts import canonical_host, canonical_node
 from udpmon.spec.load import load
 from udpmon.spec.series import series
@@ -23,7 +22,7 @@ _CODE_NOT_MEASURED = 3
 
 def failure_from(record: Json, error: Any = None) -> Json:
     """A failed result from pScheduler's record; the same record always gives the same one."""
-    error = error or figure(record, "result.error") or "pScheduler has no result for this run"
+    error = error or lookup(record, "result.error") or "pScheduler has no result for this run"
     error = str(error).strip()[:_LONGEST_ERROR]
     try:
         spec = load(record["test"]["spec"])

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from udpmon.archive.errors import ArchiveError
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 
 MICROSECONDS = 1_000_000
 
@@ -36,14 +36,6 @@ SUMMARY_KEYS = (
 _EPOCH = datetime(1970, 1, 1)
 
 
-def figure(run: Json, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    value: Any = run
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def start_us(result: Json) -> int:
     """The run's start in Unix microseconds."""
     whole, _, fraction = result["start"][:-1].partition(".")
@@ -63,8 +55,8 @@ def order(result: Json) -> tuple[int, str]:
 
 def mode_of(result: Json) -> str | None:
     """The observing mode. A run that failed early has it in its spec alone."""
-    mode: str | None = figure(result, "offered.mode")
-    written = figure(result, "spec.json.mode")
+    mode: str | None = lookup(result, "offered.mode")
+    written = lookup(result, "spec.json.mode")
     if mode or not isinstance(written, str):
         return mode or None
     from udpmon.spec.modes import ModeError, parse_mode
@@ -91,7 +83,7 @@ def address_of(result: Json, end: str) -> str | None:
     """The IP address of the "sender" or "receiver", without a zone, if the result tells it."""
     from udpmon.spec.hosts import as_address
 
-    used = (figure(result, f"hosts.{end}.address") or "").partition("%")[0]
+    used = (lookup(result, f"hosts.{end}.address") or "").partition("%")[0]
     address = as_address(used) or as_address(result[end])
     return str(address) if address else None
 

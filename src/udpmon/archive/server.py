@@ -18,7 +18,7 @@ from requests.adapters import HTTPAdapter
 from udpmon import __version__, jsonio
 from udpmon.archive.config import Access, Config
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
-from udpmon.archive.runs import figure
+from udpmon.jsonio import lookup
 
 _LARGEST_REPLY_BYTES = 128 * 2**20
 _LASTING_TLS_FAULTS = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "doesn't match")
@@ -150,9 +150,9 @@ class Server:
     def _detail(self, body: Any) -> str:
         """The server's own words. A task picks the URL, so no other part of a reply is shown."""
         places = ("detail", "error.root_cause", "error.reason", "error")
-        for detail in (figure(body, place) for place in places):
+        for detail in (lookup(body, place) for place in places):
             if isinstance(detail, list) and detail:
-                detail = figure(detail[0], "reason")
+                detail = lookup(detail[0], "reason")
             if isinstance(detail, str):
                 return f" ({self._harmless(detail)})"
         return ""

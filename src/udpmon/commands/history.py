@@ -10,9 +10,8 @@ from udpmon.archive import Archive, Query, default_location, open_archive
 from udpmon.archive.csvout import csv_lines
 from udpmon.archive.files import begun, json_list
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
-from udpmon.archive.runs import figure
 from udpmon.errors import EXIT_OK, UdpmonError
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.present import figures, text
 from udpmon.present.tables import Column, Table
 
@@ -77,7 +76,7 @@ def _show_table(archive: Archive, query: Query) -> None:
 
 
 def _row(summary: Json) -> list[str]:
-    rate, loss = summary.get("wire-rate"), figure(summary, "packets.loss")
+    rate, loss = summary.get("wire-rate"), lookup(summary, "packets.loss")
     state = summary["verdict"]["state"] if summary.get("succeeded") else "not measured"
     return [
         summary["start"][:19].replace("T", " "),

@@ -14,9 +14,8 @@ from udpmon import jsonio
 from udpmon.archive.base import Archive
 from udpmon.archive.destination import Destination, OpenArchives, read_destination
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
-from udpmon.archive.runs import figure
 from udpmon.errors import InputError, UdpmonError
-from udpmon.jsonio import Json
+from udpmon.jsonio import Json, lookup
 from udpmon.plugins.method import Method, enumeration, read_input, validity
 from udpmon.spec.units import iso_duration
 
@@ -50,7 +49,7 @@ def answer(line: bytes, archives: OpenArchives) -> Json:
     """The reply to one request, whatever it holds."""
     try:
         request = _parse(line)
-        if figure(request, "result.test.type") not in ("udpmon", None):
+        if lookup(request, "result.test.type") not in ("udpmon", None):
             return {"succeeded": True}  # a node's default archive is sent every test type
         return _attempt(read_destination(request.get("data")), request, archives)
     except UdpmonError as error:
@@ -95,7 +94,7 @@ def _store(opened: Archive, record: Json) -> None:
         result = conform(result)
     except RunRefused as error:
         # pScheduler's own failure is an ordinary failed run. Anything else is also reported.
-        if result is not None and (figure(result, "succeeded") is not False or "id" in result):
+        if result is not None and (lookup(result, "succeeded") is not False or "id" in result):
             refusal = error
         result = failure_from(record, refusal)
     opened.store(result, record)
