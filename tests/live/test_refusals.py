@@ -127,3 +127,11 @@ def test_the_result_is_printed_even_if_it_cannot_be_archived(pair, tmp_path):
     assert live.checked(out)["packets"]["received"] == 10
     assert b"not archived" in err
     assert client.returncode == 3
+
+
+def test_a_failed_run_is_filed_under_the_same_names_as_a_good_one(pair):
+    """With no source in the spec, the sender goes by its address, even if it never sends."""
+    good = live.run(pair.env, "--dest", pair.dest, *QUICK)
+    failed = live.run(pair.env, "--dest", pair.dest, "--single-ended-port", 9, *QUICK)
+    assert (good["succeeded"], failed["succeeded"]) == (True, False)
+    assert all(good[key] == failed[key] for key in ("sender", "receiver", "series"))

@@ -8,6 +8,7 @@ from typing import Iterable, NamedTuple
 from udpmon.errors import InputError
 from udpmon.measure.job import Job
 from udpmon.measure.plan import Path, Plan
+from udpmon.measure.route import route_to
 from udpmon.spec.hosts import as_address, resolve
 
 LOOKUP_SECONDS = 2.0
@@ -18,6 +19,7 @@ class Addresses(NamedTuple):
     listen: str
     source: str | None  # None lets the route choose
     peer: str | None  # where this participant sends
+    name: str | None  # what results call this host if the spec gives it no name
 
 
 def look_up(
@@ -57,6 +59,12 @@ def is_local(address: str) -> bool:
     return True
 
 
+def routed_source(dest: str | None) -> str | None:
+    """A failed run must bear the same name as a good one, or a grid would go on showing that."""
+    route = route_to(dest) if dest else None
+    return route.source if route else None
+
+
 def _is_loopback(text: str | None) -> bool:
     address = as_address(text or "")
     return address is not None and address.is_loopback
@@ -72,7 +80,7 @@ def of_participant(job: Job, plan: Plan) -> Addresses:
     if job.local:
         version = 6 if ":" in job.local else 4
         peer = look_up(needed, version)[1][needed[0]] if needed else peer
-        return Addresses(version, job.local, job.local, peer)
+        return Addresses(version, job.local, job.local, peer, job.local)
 
     own_name = plan.hosts[job.participant]
     sends_as = [own_name] if own_name and receivers else []
@@ -86,7 +94,7 @@ def of_participant(job: Job, plan: Plan) -> Addresses:
         raise InputError(f"{own_name} is not an address of this host, so it cannot send from it.")
     literal = own is not None and own == own_name and is_local(own)
     listen = own if own and literal else "::" if version == 6 else "0.0.0.0"
-    return Addresses(version, listen, own, peer)
+    return Addresses(version, listen, own, peer, routed_source(found.get(plan.spec.dest)))
 
 
 def data_port(plan: Plan, path: Path, job: Job) -> int:

@@ -118,6 +118,7 @@ class _Run:
         job, spec = self._job, self._job.spec
         version, found = locate(spec)
         own["ip-version"] = version
+        own["address"] = found.get(spec.source or "") or addresses.routed_source(found[spec.dest])
         while time.time() < job.start and not job.stop():
             time.sleep(max(min(job.start - time.time(), participant.POLL_SECONDS), 0))
         own.update(participant.veto(spec, job.start, version))
@@ -133,8 +134,6 @@ class _Run:
             if not any(remote.result for remote in self._essential):
                 self._ask(group)
         connected = [remote for remote in self.remotes if remote.channel]
-        if connected:
-            own["address"] = connected[0].local
         if any(remote.result for remote in self._essential) or not connected:
             return own
         result = participant.run(self._own_job(connected))

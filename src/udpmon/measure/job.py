@@ -37,13 +37,13 @@ class Detail(NamedTuple):
 
 
 class Progress(NamedTuple):
-    seconds: float
-    sent: int | None  # None at a receiver
-    received: int
-    missing: int  # skipped so far; some may only be late
-    silent_seconds: float  # since the other end was last heard
     step: int
     packet_size: int
+    received: int
+    seconds: float = 0.0  # into the step
+    sent: int | None = None  # None at a receiver
+    missing: int = 0  # skipped so far; some may only be late
+    silent_seconds: float = 0.0  # since the other end was last heard
 
 
 def _ignore(*_: object) -> None:

@@ -92,7 +92,7 @@ class _Participant:
             if "idle" in self._result:
                 return
             raise
-        self._result["ip-version"] = where.ip_version
+        self._result.update({"ip-version": where.ip_version, "address": where.name})
         if not self._wait_for_start():
             return
         self._result.update(veto(job.spec, job.start, where.ip_version))

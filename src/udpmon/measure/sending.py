@@ -97,6 +97,9 @@ class Sending(End):
         report = self._described({**event, "interface-drops": self.interface_drops()})
         self._reports.append(report)
         self._latest = None
+        if self.job.spec.measurement != "stream":
+            received = report.get("outcome", report).get("received", 0)
+            self.job.on_progress(Progress(report["step"], report["size"], received))
         try:
             self._order(self._program.send(report) if report["status"] == "ok" else None)
         except StopIteration:

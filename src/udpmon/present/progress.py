@@ -31,7 +31,7 @@ class ProgressLines:
     def _line(self, progress: Progress) -> str:
         if self._spec.measurement != "stream":
             return f"step {progress.step + 1}: {progress.received:,} packets received"
-        before = self._previous or Progress(0.0, 0, 0, 0, 0.0, 0, 0)
+        before = self._previous or Progress(0, 0, 0)
         verb, packets = "received", progress.received - before.received
         if progress.sent is not None:
             verb, packets = "sent", progress.sent - (before.sent or 0)

@@ -36,7 +36,7 @@ def describe(ends: Ends, plan: Plan, peak: Point) -> Json:
     sent, seen = ends.send.get("steps", ()), ends.station.get("steps", ())
     sender = _host(ends.sender, ends.send, sent, plan)
     receiver = _host(ends.receiver, ends.receive, seen, plan)
-    if ends.sender and not sender["address"]:
+    if not sender["address"] and ends.path.sender == 0 and not plan.spec.source:
         sender["address"] = ends.sender.get("address")
     if ends.receiver and not receiver["address"]:
         receiver["address"] = ends.send.get("peer")

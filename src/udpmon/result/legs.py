@@ -82,14 +82,13 @@ def _leg(tx: Json, rx: Json, first_number: int) -> Leg:
     return Leg(tx, rx, tuple(flows))
 
 
-def _name(plan: Plan, number: int, results: Sequence[Json]) -> str:
+def _name(plan: Plan, number: int, results: Sequence[Json], seen_as: str | None) -> str:
     """As the spec names it. A source that it leaves out goes by its address."""
     result = results[number]
     known = (
         plan.hosts[number],
-        result.get("send", {}).get("address"),
-        result.get("receive", {}).get("address"),
         result.get("address"),
+        seen_as,
         result.get("host", {}).get("name"),
     )
     return str(next(filter(None, known), os.uname().nodename)).lower()
@@ -107,6 +106,9 @@ def pair(plan: Plan, results: Sequence[Json]) -> list[Ends]:
             for step in sender.get("send", {}).get("steps", ())
             if "flows" in step and step["step"] in seen
         )
-        names = _name(plan, path.sender, results), _name(plan, path.receiver, results)
+        names = (
+            _name(plan, path.sender, results, station.get("address")),
+            _name(plan, path.receiver, results, sender.get("send", {}).get("peer")),
+        )
         paired.append(Ends(index, path, *names, sender, receiver, station, legs))
     return paired

@@ -101,7 +101,7 @@ def _merge(plan: Plan, results: list[Json], running: bool) -> Json:
             "measurement": spec.measurement,
             "verdict": conclude(findings),
             "notes": _notes(paths, described, plan) or None,
-            "partial": True if any(each.cut_short for each in measured) else None,
+            "partial": True if running or any(each.cut_short for each in measured) else None,
             **found,
             "offered": layers.offered(
                 top.size, float(top.packet_rate), flows, float(spec.duration)
