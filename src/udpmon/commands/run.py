@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 import argparse
-import signal
-import sys
 import time
-from typing import Callable
 
-from udpmon.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, InputError, UdpmonError
-from udpmon.jsonio import Json, dumps
+from udpmon.commands import delivery
+from udpmon.errors import InputError
 from udpmon.measure import client, participant
 from udpmon.measure.job import MOST_DETAIL_ROWS, Detail
 from udpmon.outputfile import OutputFile
-from udpmon.present import text
 from udpmon.present.progress import ProgressLines
 from udpmon.result import detail
 from udpmon.result.merge import merge
 from udpmon.spec import options
 from udpmon.spec.load import load
 from udpmon.spec.model import Spec
-
-EXIT_STATUSES = {"fail": EXIT_FAIL, "inconclusive": EXIT_NOT_MEASURED}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,19 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "exit status: 0 pass, warn or idle; 1 fail; 2 bad input; 3 inconclusive or not measured"
     )
     options.add_options(parser)
-    group = parser.add_argument_group("output")
-    group.add_argument("--json", action="store_true", help="print the result as JSON")
-    group.add_argument("--no-progress", action="store_true", help="print no progress on stderr")
-    group.add_argument(
-        "--output", metavar="FILE", help="keep the result so far in this JSON file, every interval"
-    )
-    group.add_argument(
-        "--archive",
-        metavar="LOCATION",
-        nargs="?",
-        const="",
-        help="store the result in this SQLite file or at this URL (default: the host's own file)",
-    )
+    group = delivery.add_options(parser)
     group.add_argument(
         "--packet-times",
         metavar="FILE",
@@ -73,32 +55,6 @@ def _detail(args: argparse.Namespace, spec: Spec) -> Detail:
     )
 
 
-def _catch_signals() -> Callable[[], str | None]:
-    """The first signal ends the run with its result so far. A second one ends us."""
-    caught = []
-
-    def catch(number: int, _: object) -> None:
-        caught.append(number)
-        signal.signal(number, signal.SIG_DFL)
-
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, catch)
-    return lambda: "The run was interrupted." if caught else None
-
-
-def _archive(location: str, result: Json) -> bool:
-    from udpmon.archive import default_location, open_archive
-
-    try:
-        with open_archive(location or default_location()) as archive:
-            archive.store(result)
-    except UdpmonError as error:
-        print(f"udpmon run: the result was not archived: {error}", file=sys.stderr)
-        return False
-    return True
-
-
 def run(args: argparse.Namespace) -> int:
     spec = load(options.spec_from_args(args))
     wanted = _detail(args, spec)
@@ -110,23 +66,16 @@ def run(args: argparse.Namespace) -> int:
     )
 
     def keep(results: client.Results) -> None:
-        assert output
-        output.replace([dumps(merge(spec, results, running=True)) + "\n"])
+        delivery.keep(output, merge(spec, results, running=True))
 
     progress = ProgressLines(spec, shown=not args.no_progress)
     extras = client.Extras(wanted, progress.show, keep if output else None)
-    results = client.run(spec, stop=_catch_signals(), extras=extras)
+    results = client.run(spec, stop=delivery.catch_signals(), extras=extras)
     result = merge(spec, results)
 
-    # The files come first: a closed stdout must not cost them.
     kept = [
-        not output or output.replace([dumps(result) + "\n"]),
+        delivery.keep(output, result),
         not times or times.replace_csv(detail.packet_times(spec, results)),
         not lost or lost.replace_csv(detail.lost_packets(spec, results)),
     ]
-    try:
-        print(dumps(result, 2) if args.json else text.render(result).rstrip("\n"), flush=True)
-    finally:
-        kept.append(args.archive is None or _archive(args.archive, result))
-    status = EXIT_STATUSES.get(result["verdict"]["state"], EXIT_OK)
-    return status if all(kept) else status or EXIT_NOT_MEASURED
+    return delivery.deliver("run", args, result, kept)

@@ -1,0 +1,75 @@
+"""What the measuring commands share: how a run is interrupted, and where its result goes."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from typing import Callable, Sequence
+
+from udpmon.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
+from udpmon.jsonio import Json, dumps
+from udpmon.outputfile import OutputFile
+from udpmon.present import text
+
+EXIT_STATUSES = {"fail": EXIT_FAIL, "inconclusive": EXIT_NOT_MEASURED}
+
+
+def add_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="print the result as JSON")
+    group.add_argument("--no-progress", action="store_true", help="print no progress on stderr")
+    group.add_argument(
+        "--output", metavar="FILE", help="keep the result so far in this JSON file, every interval"
+    )
+    group.add_argument(
+        "--archive",
+        metavar="LOCATION",
+        nargs="?",
+        const="",
+        help="store the result in this SQLite file or at this URL (default: the host's own file)",
+    )
+    return group
+
+
+def catch_signals() -> Callable[[], str | None]:
+    """The first signal ends the run with its result so far. A second one ends us."""
+    caught = []
+
+    def catch(number: int, _: object) -> None:
+        caught.append(number)
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, catch)
+    return lambda: "The run was interrupted." if caught else None
+
+
+def _archive(command: str, location: str, result: Json) -> bool:
+    from udpmon.archive import default_location, open_archive
+
+    try:
+        with open_archive(location or default_location()) as archive:
+            archive.store(result)
+    except UdpmonError as error:
+        print(f"udpmon {command}: the result was not archived: {error}", file=sys.stderr)
+        return False
+    return True
+
+
+def keep(output: OutputFile | None, result: Json) -> bool:
+    return not output or output.replace([dumps(result) + "\n"])
+
+
+def deliver(command: str, args: argparse.Namespace, result: Json, kept: Sequence[bool]) -> int:
+    """Print and archive the result, and give the exit status.
+
+    `kept` says whether each file was written. They come first: a closed stdout must not cost them.
+    """
+    try:
+        print(dumps(result, 2) if args.json else text.render(result).rstrip("\n"), flush=True)
+    finally:
+        archived = args.archive is None or _archive(command, args.archive, result)
+    status = EXIT_STATUSES.get(result["verdict"]["state"], EXIT_OK)
+    return status if archived and all(kept) else status or EXIT_NOT_MEASURED
