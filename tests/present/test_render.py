@@ -75,7 +75,8 @@ def test_every_list_has_its_table():
     result["flows"]["json"] *= 2
     titles = [table.title.split(" (")[0] for table in tables.tables(result)]
     assert titles == [
-        *("Paths", "Intervals", "Sweep steps", "Round trips", "Bursts", "Flows", "Outages")
+        *("Paths", "Streams", "Threads", "Intervals", "Sweep steps", "Round trips", "Bursts"),
+        *("Flows", "Outages"),
     ]
     result = with_every_key(measurement="ramp")
     result["hosts"]["receiver"]["counters"]["json"] = {"UdpInErrors": 1200}

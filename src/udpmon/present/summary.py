@@ -22,6 +22,7 @@ _RUN = (
     (
         "Traffic",
         "{measurement}",
+        "seen by udpmon {one-ended} alone",
         "{offered.mode}",
         "{offered.packet-size:count}-byte packets",
         "every {offered.spacing-us:precise} us",

@@ -65,6 +65,27 @@ _FLOWS = (
     *_COUNTS,
     Column("Jitter", "{jitter:ms}"),
 )
+_STREAMS = (
+    Column("Stream", "{stream}"),
+    Column("From", "{sender} port {port}", numeric=False),
+    Column("Format", "{format}", numeric=False),
+    Column("VTP", "{vtp:yes-no}", numeric=False),
+    Column("Station", "{station}", numeric=False),
+    Column("Mode", "{mode}", numeric=False),
+    Column("Bytes", "{packet-size:count}"),
+    Column("Lasted", "{duration-s:s}"),
+    *_COUNTS,
+)
+_THREADS = (
+    Column("Stream", "{stream}"),
+    Column("Station", "{station}", numeric=False),
+    Column("Thread", "{thread}"),
+    Column("Frames/s", "{frames-per-second:count}"),
+    Column("First frame", "{frame-time:moment}", numeric=False),
+    *_COUNTS,
+    Column("Duplicated", "{packets.duplicated:if}{packets.duplicated:count}"),
+    Column("Invalid", "{invalid:if}{invalid:count}"),
+)
 _LATENCY = (
     Column("Bytes", "{packet-size:count}"),
     Column("Answered / Sent", "{received:count} / {sent:count}"),
@@ -122,6 +143,8 @@ def tables(result: Json) -> list[Table]:
     flows, paths = items(result, "flows"), items(result, "paths")
     found = (
         _table("Paths", _PATHS, _parts(paths)),
+        _table("Streams", _STREAMS, items(result, "streams")),
+        _table("Threads", _THREADS, items(result, "threads")),
         _intervals(items(result, "intervals")),
         _table(
             "Ramp steps" if ramp else "Sweep steps",
