@@ -12,6 +12,15 @@
 #define BATCHER_SAMPLE 32
 #define BATCHER_LATE (500 * US)
 
+#define CROWD_LEAST_STALL (500 * US)
+/* One long pause is no crowd, so it takes three stalls to reach the limit. */
+#define CROWD_MOST_STALL (3 * MS)
+#define CROWD_STRAIN_LIMIT (7 * MS)
+#define CROWD_BEARABLE 25 /* stalls in one part in this many of the time */
+#define CROWD_FIRST_NAP (500 * US)
+#define CROWD_LONGEST_NAP (8 * MS) /* with 10 % for catching up */
+#define CROWD_HOLD (2 * SECOND)
+
 __extension__ typedef unsigned __int128 uint128;
 
 int64_t schedule_due(const struct schedule *schedule, uint64_t index)
@@ -51,7 +60,8 @@ void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t re
         pacer->on_time++;
 
     int64_t slip = released - target;
-    pacer->anchor = slip <= (pacer->hurrying ? HURRIED_SLACK : GENTLE_SLACK) ? target : released;
+    int64_t slack = pacer->hurrying ? HURRIED_SLACK : GENTLE_SLACK;
+    pacer->anchor = slip <= slack ? target : max_i64(target, released - pacer->leeway);
     pacer->due = due;
     pacer->released = released;
     pacer->max_late = max_i64(pacer->max_late, released - due);
@@ -79,4 +89,28 @@ void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int
         batcher->size = size - 1;
     batcher->sends = 0;
     batcher->busy = batcher->allowed = 0;
+}
+
+void crowd_init(struct crowd *crowd, int64_t longest_burst, int64_t catch_up_ppm)
+{
+    int64_t longest = CROWD_LONGEST_NAP * min_i64(catch_up_ppm, 100000) / 100000;
+    *crowd = (struct crowd){.longest_nap = max_i64(min_i64(longest, longest_burst), 1)};
+}
+
+void crowd_observe(struct crowd *crowd, int64_t released, int64_t slip)
+{
+    if (UNLIKELY(crowd->nap && released > crowd->relax_at)) {
+        crowd->nap = crowd->nap > CROWD_FIRST_NAP ? crowd->nap / 2 : 0;
+        crowd->relax_at = released + CROWD_HOLD;
+    }
+    if (LIKELY(slip < CROWD_LEAST_STALL))
+        return;
+    int64_t repaid = (released - slip - crowd->stalled_at) / CROWD_BEARABLE;
+    crowd->strain = max_i64(crowd->strain - repaid, 0) + min_i64(slip, CROWD_MOST_STALL);
+    crowd->stalled_at = released;
+    if (crowd->strain > CROWD_STRAIN_LIMIT) {
+        crowd->nap = min_i64(max_i64(2 * crowd->nap, CROWD_FIRST_NAP), crowd->longest_nap);
+        crowd->strain = CROWD_STRAIN_LIMIT - CROWD_MOST_STALL;
+        crowd->relax_at = released + CROWD_HOLD;
+    }
 }

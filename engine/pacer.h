@@ -19,6 +19,7 @@ struct pacer {
     int64_t end;     /* when the last packet is due */
     double catch_up; /* the largest share of a gap that may be cut */
     bool hurrying;
+    int64_t leeway; /* the caller's: this much of a delay is made up at once, in a burst */
 
     int64_t due; /* of the latest send */
     int64_t released;
@@ -53,5 +54,21 @@ struct batcher {
 void batcher_init(struct batcher *batcher, unsigned most);
 /* A send took `cost` of the `allowed` time that its packets stand for. */
 void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int64_t late);
+
+/* A scheduler makes a task that spins, or wakes very often, wait for the others on its CPU, and
+ * catching up cannot repay that. This chooses the shortest sleep with which the stalls cease. */
+struct crowd {
+    int64_t nap; /* 0 while the sender may spin */
+    int64_t longest_nap;
+    int64_t strain; /* recent stalls, less what catching up repays with ease */
+    int64_t stalled_at;
+    int64_t relax_at;
+};
+
+/* What falls due in a nap leaves as a burst, so no nap is longer than `longest_burst`. A path with
+ * little room for catching up has little for bursts, and gets shorter naps still. */
+void crowd_init(struct crowd *crowd, int64_t longest_burst, int64_t catch_up_ppm);
+/* A send put the stream `slip` further behind. */
+void crowd_observe(struct crowd *crowd, int64_t released, int64_t slip);
 
 #endif

@@ -8,11 +8,18 @@
 #define POLL_EVERY (20 * MS)
 /* Waking from sleep is too uneven for shorter gaps than this. */
 #define SHORTEST_SLEEP (200 * US)
+/* Any sleep takes about this long. */
+#define SHORTEST_NAP (20 * US)
 /* A datagram is copied into the kernel ahead of its deadline if it is at least this large. */
 #define PRELOAD_SIZE 1024
 /* A preloaded datagram carries its target as its send time; later than this, that would be a lie.
  */
 #define PRELOAD_TOLERANCE (3 * US)
+
+static double spacing_of(const struct stream_plan *plan)
+{
+    return (double)plan->schedule.numerator / (double)plan->schedule.denominator;
+}
 
 void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,
                  const struct payload_format *format)
@@ -22,6 +29,9 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
     pacer_init(&stream->pacer, schedule_due(&plan->schedule, plan->count * link->flows - 1),
                plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
+    double longest_burst = spacing_of(plan) * stream->batcher.most;
+    crowd_init(&stream->crowd, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
+               plan->catch_up_ppm);
 }
 
 void stream_free(struct stream *stream)
@@ -80,19 +90,27 @@ static void housekeep(struct stream *stream, int64_t now)
     }
 }
 
-/* Sleeps until shortly before the target, if it is far enough away. Returns the time. */
+/* Sleeps until shortly before the target, if it is far enough away; on a crowded CPU, until the
+ * target and for a whole nap at least. Returns the time. */
 static int64_t approach(struct stream *stream, int64_t target, int64_t now)
 {
-    int64_t wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
+    int64_t wake = now;
+    if (UNLIKELY(stream->crowd.nap)) {
+        if (target > now)
+            wake = max_i64(target, min_i64(stream->woke + stream->crowd.nap, stream->pacer.end));
+    } else if (target - now >= SHORTEST_SLEEP) {
+        wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
+    }
     for (;;) {
         if (UNLIKELY(now >= stream->next_poll)) {
             housekeep(stream, now);
             now = clock_of(stream);
         }
-        if (target - now < SHORTEST_SLEEP || now >= wake || stream->link->halt != LINK_OK)
+        if (wake - now < SHORTEST_NAP || stream->link->halt != LINK_OK)
             return now;
         sys_sleep_until(stream->start + min_i64(wake, now + POLL_EVERY));
         now = clock_of(stream);
+        stream->woke = wake;
     }
 }
 
@@ -177,7 +195,8 @@ static void send_directly(struct stream *stream, struct batch *batch, int64_t ta
     }
 }
 
-static void account(struct stream *stream, const struct batch *batch)
+/* `gap` is the time that the schedule puts between the previous send and this one. */
+static void account(struct stream *stream, const struct batch *batch, int64_t gap)
 {
     int64_t interval = stream->plan.interval;
     if (UNLIKELY(interval && batch->stamped >= stream->interval_end)) {
@@ -187,10 +206,14 @@ static void account(struct stream *stream, const struct batch *batch)
     stream->interval_sent += batch->count;
     stream->sent[batch->flow] += batch->count;
     stream->total += batch->count;
-    if (batch->count > 1)
+    stream->offloaded |= batch->count > 1;
+
+    bool hard_on_the_last = stream->crowd.nap && batch->released - stream->pacer.released < gap / 2;
+    stream->burst = batch->count + (hard_on_the_last ? stream->burst : 0);
+    if (stream->burst > 1)
         stream->batched += batch->count;
-    if (batch->count > stream->largest_batch)
-        stream->largest_batch = batch->count;
+    if (stream->burst > stream->largest_batch)
+        stream->largest_batch = stream->burst;
 }
 
 static unsigned next_batch_size(const struct stream *stream)
@@ -202,11 +225,21 @@ static unsigned next_batch_size(const struct stream *stream)
     return (unsigned)size;
 }
 
+static void mind_the_crowd(struct stream *stream, int64_t target, int64_t gap)
+{
+    struct pacer *pacer = &stream->pacer;
+    /* Waiting for a slow interface is not waiting for the CPU. */
+    crowd_observe(&stream->crowd, pacer->released, stream->blocked ? 0 : pacer->anchor - target);
+    /* The nap makes a send late on purpose, and waking may take half as long again. */
+    int64_t nap = stream->crowd.nap;
+    pacer->leeway = nap ? max_i64(nap - gap, 0) + max_i64(nap, gap) / 2 : 0;
+}
+
 static void send_all(struct stream *stream)
 {
     const struct stream_plan *plan = &stream->plan;
     const struct link *link = stream->link;
-    const double spacing = (double)plan->schedule.numerator / (double)plan->schedule.denominator;
+    const double spacing = spacing_of(plan);
     const int64_t lead = 2 * US + (int64_t)plan->size / 2;
     unsigned size = 1;
     int64_t now = clock_of(stream);
@@ -229,11 +262,13 @@ static void send_all(struct stream *stream)
         if (batch.count == 0)
             return;
 
-        account(stream, &batch);
+        account(stream, &batch, due - stream->pacer.due);
         pacer_released(&stream->pacer, due, target, batch.released);
         now = clock_of(stream);
-        batcher_observe(&stream->batcher, now - batch.released + batch.copy_time,
-                        (int64_t)(spacing * size), pacer_late(&stream->pacer));
+        int64_t allowed = (int64_t)(spacing * size);
+        batcher_observe(&stream->batcher, now - batch.released + batch.copy_time, allowed,
+                        pacer_late(&stream->pacer));
+        mind_the_crowd(stream, target, allowed);
     }
 }
 
@@ -278,7 +313,7 @@ void stream_emit(const struct stream *stream)
     emit_i64("blocked-ns", stream->blocked);
     emit_u64("batch", stream->largest_batch);
     emit_u64("batched", stream->batched);
-    emit_text("offload", !stream->batched            ? "none"
+    emit_text("offload", !stream->offloaded          ? "none"
                          : link->sockets[0].segments ? "gso"
                                                      : "sendmmsg");
 }

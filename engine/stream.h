@@ -23,12 +23,14 @@ struct stream {
     struct payload payload;
     struct pacer pacer;
     struct batcher batcher;
+    struct crowd crowd;
 
     int64_t start; /* monotonic */
     int64_t start_utc;
     int64_t cpu_at_start;
     int64_t cpu;
     int64_t elapsed;
+    int64_t woke; /* when the latest sleep was to end */
     int64_t next_poll;
     int64_t next_report;
     int64_t interval_end;
@@ -38,7 +40,9 @@ struct stream {
     uint64_t sent[MAX_FLOWS];
     uint64_t refused[MAX_FLOWS]; /* numbered, but the kernel would not take them */
     int refused_errno;
-    uint64_t batched;
+    bool offloaded;   /* some calls sent several packets */
+    unsigned burst;   /* packets that have just left back to back */
+    uint64_t batched; /* all that left in bursts */
     unsigned largest_batch;
     int64_t blocked; /* time spent waiting for room in the socket buffer */
 };
