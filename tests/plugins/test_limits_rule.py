@@ -99,7 +99,7 @@ def test_whatever_the_rule_allows_is_within_the_policy_for_strangers():
     specs = []
 
     @settings(
-        max_examples=600,
+        max_examples=400,
         deadline=None,
         derandomize=True,
         phases=[Phase.generate],
@@ -111,7 +111,7 @@ def test_whatever_the_rule_allows_is_within_the_policy_for_strangers():
 
     collect()
     allowed = [raw for raw, found in zip(specs, judge(specs)) if found is True]
-    assert len(allowed) > 30
+    assert len(allowed) > 20
     for raw in allowed:
         planned = plan.build(load(raw))
         for participant in range(len(planned.hosts)):

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -74,8 +75,15 @@ def between(hosts):
     return f"--source {hosts[0]} --dest {hosts[1]}"
 
 
+def has_engine(run):
+    """On Python 3.8, importing uuid starts a child too."""
+    with contextlib.suppress(OSError):
+        names = [Path(f"/proc/{pid}/comm").read_text() for pid in live.engines_of(run.pid)]
+        return "udpmon-engine\n" in names
+
+
 def await_engines(runs):
-    return live.wait_for(lambda: all(live.engines_of(run.pid) for run in runs))
+    live.wait_for(lambda: all(map(has_engine, runs)))
 
 
 @pytest.mark.parametrize("version", ["4.4", "5.2"])

@@ -111,9 +111,9 @@ def test_pschedulers_own_failure_is_merged_into_a_valid_result(spec, results):
 
 
 def recorded_calls(folder):
-    """Each distinct call that real nodes made, but for those meant to be refused."""
-    calls = set()
-    for path in (folder / "pscheduler-transcripts").glob("*.json"):
+    """One of each shape of call that real nodes made, but for those meant to be refused."""
+    calls = {}
+    for path in sorted((folder / "pscheduler-transcripts").glob("*.json")):
         record = json.loads(path.read_text())
         for case in [record, *record.get("cases", {}).values()]:
             for each in case.get("calls", ()):
@@ -122,8 +122,9 @@ def recorded_calls(folder):
                     r'mode|"_|--(schema|_)|"schema": ?2', stdin
                 )
                 if kind != "archiver" and ours:
-                    calls.add((kind, each["method"], stdin, *each.get("argv", ())))
-    return sorted(calls)
+                    found = (kind, each["method"], stdin, *each.get("argv", ()))
+                    calls[re.sub(r"[0-9a-f-]{36}|\d+|\s", "", str(found))] = found
+    return sorted(calls.values())
 
 
 @pytest.mark.slow

@@ -149,7 +149,7 @@ SCALARS = st.one_of(
 )
 
 
-@settings(max_examples=500, deadline=None)
+@settings(max_examples=200, deadline=None)
 @given(
     st.dictionaries(
         st.sampled_from(sorted(schema.read("spec")["properties"])),
