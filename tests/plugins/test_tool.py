@@ -12,6 +12,7 @@ from udpmon.spec.units import parse_duration
 
 HERE, THERE, YONDER = "127.0.0.1", "192.0.2.1", "192.0.2.2"
 MODE = {"mode": "VDIF_8000-4096-32-2"}
+SPEC_KEYS = set(schema.read("spec")["properties"])
 
 
 def can_run(spec):
@@ -123,7 +124,8 @@ def recorded_calls(folder):
                 )
                 if kind != "archiver" and ours:
                     found = (kind, each["method"], stdin, *each.get("argv", ()))
-                    calls[re.sub(r"[0-9a-f-]{36}|\d+|\s", "", str(found))] = found
+                    keys = frozenset(re.findall(r'"([a-z-]+)":', stdin)) - SPEC_KEYS
+                    calls.setdefault((each["method"], keys, *found[3:]), found)
     return sorted(calls.values())
 
 

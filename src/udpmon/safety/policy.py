@@ -123,7 +123,7 @@ def load(extra_trusted: Sequence[str] = ()) -> Policy:
     path = named or DEFAULT_PATH
     try:
         policy = _parse(path, _read(path, required=bool(named)))
-    except (OSError, ValueError, InputError) as error:
+    except (OSError, ValueError, OverflowError, InputError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UdpmonError(f"the site policy {path} cannot be used: {cause}") from None
     return trusting(policy, extra_trusted)
