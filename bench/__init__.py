@@ -1,0 +1,1 @@
+"""`make bench`: udpmon and its peers between two network namespaces. See docs/performance.md."""

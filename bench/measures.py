@@ -1,0 +1,176 @@
+"""One round of each measure. Contenders take turns, because a host's speed drifts."""
+
+from __future__ import annotations
+
+import json
+import statistics
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
+
+from bench import capture
+from bench.contenders import OURS, Contender, Ours, Stream, measured
+from bench.testbed import (
+    ROOT,
+    BenchError,
+    Testbed,
+    bytes_arrived,
+    cpu_seconds,
+    output_of,
+    wait_until,
+)
+
+if TYPE_CHECKING:
+    from bench.testbed import Process
+
+JUMBO, STANDARD = 8040, 1472
+SPACINGS_NS = (62_500, 15_625)
+LOSS_LIMIT = 0.001
+FOUR_GBIT_S = 64_000 * 8 * JUMBO  # VDIF_8000-4096-32-2
+
+
+class Sample(NamedTuple):
+    measure: str
+    setting: str
+    contender: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    bed: Testbed
+    contenders: dict[str, Contender]
+    replay: Path
+
+    def turns(self, *names: str) -> list[Contender]:
+        """Those that are installed, with another one first in each round."""
+        present = [self.contenders[name] for name in names if name in self.contenders]
+        first = self.number % len(present)
+        return present[first:] + present[:first]
+
+    @property
+    def best_iperf3(self) -> str:
+        return "iperf3 --gsro" if "iperf3 --gsro" in self.contenders else "iperf3"
+
+
+def gap_figures(times: list[int], spacing_ns: int) -> dict[str, float]:
+    """The stream is what follows the last long silence of its first few packets: its probes."""
+    errors = [after - before - spacing_ns for before, after in zip(times, times[1:])]
+    start = max((i + 1 for i, error in enumerate(errors[:3]) if error > 500_000), default=0)
+    errors = errors[start:]
+    return {
+        "rate error": 100 * abs(sum(errors)) / (times[-1] - times[start]),
+        "gap error": statistics.median(map(abs, errors)) / 1000,
+        "even gaps": 100 * sum(abs(error) <= 1000 for error in errors) / len(errors),
+    }
+
+
+def pacing(this: Round) -> Iterator[Sample]:
+    this.bed.set_segmentation("off")
+    names = (OURS, "UDPmon", "iperf3", "iperf3 --pacing-timer 10", "iperf", "nuttcp")
+    for spacing_ns in SPACINGS_NS:
+        stream = Stream(JUMBO, 2, 8e9 * JUMBO / spacing_ns)
+        count = int(stream.seconds * 1e9 / spacing_ns)
+        for contender in this.turns(*names):
+            with capture.arrivals(stream.size, 2 * count) as times:
+                contender.send(this.bed, stream)
+            if len(times) < count / 20:
+                raise BenchError(f"{contender.name} sent {len(times):,} of {count:,} packets")
+            for measure, value in gap_figures(times, spacing_ns).items():
+                yield Sample(measure, f"{spacing_ns / 1000} µs", contender.name, value)
+
+
+def _top_rate(bed: Testbed, contender: Contender, size: int) -> float:
+    """A peer is credited with all that it delivers flat out, and we only with what loses little."""
+    if not isinstance(contender, Ours):
+        return contender.deliver(bed, Stream(size, 1)).rate
+    delivered = contender.deliver(bed, Stream(size, 0.5))  # A late sender gets 0.5 s more.
+    for _ in range(5):
+        if delivered.loss < LOSS_LIMIT:
+            break
+        delivered = contender.deliver(bed, Stream(size, 1, 0.9 * delivered.rate))
+    return delivered.rate if delivered.loss < LOSS_LIMIT else 0
+
+
+def top(this: Round) -> Iterator[Sample]:
+    for segmentation in ("off", "on"):
+        this.bed.set_segmentation(segmentation)
+        for size in (JUMBO, STANDARD):
+            for contender in this.turns(OURS, this.best_iperf3, "bare loop"):
+                rate = _top_rate(this.bed, contender, size)
+                yield Sample("top rate", f"{size:,} B, {segmentation}", contender.name, rate / 1e9)
+
+
+def single(this: Round) -> Iterator[Sample]:
+    for size in (JUMBO, STANDARD):
+        for contender in this.turns(f"{OURS} --no-offload", "UDPmon"):
+            rate = _top_rate(this.bed, contender, size)
+            yield Sample("single rate", f"{size:,} B", contender.name.split()[0], rate / 1e9)
+
+
+def _cpu_percent(bed: Testbed, contender: Contender, rate: float) -> list[float]:
+    """Of all the sender's processes, and of the receiver's, over a second of the stream."""
+    percent: list[float] = []
+    flowing = bytes_arrived() + rate / 8 * 0.2
+
+    def watch(*ends: Process) -> None:
+        wait_until(lambda: bytes_arrived() > flowing, f"{contender.name} to send")
+        began, before = time.monotonic(), [cpu_seconds(end.pid) for end in ends]
+        time.sleep(1)
+        used = [cpu_seconds(end.pid) - earlier for end, earlier in zip(ends, before)]
+        percent.extend(100 * seconds / (time.monotonic() - began) for seconds in used)
+
+    contender.send(bed, Stream(JUMBO, 2, rate), watch)
+    return percent
+
+
+def cpu(this: Round) -> Iterator[Sample]:
+    this.bed.set_segmentation("off")
+    for contender in this.turns(OURS, "iperf3", "iperf3 --gsro", "iperf3 --skip-rx-copy"):
+        _, receiver = _cpu_percent(this.bed, contender, FOUR_GBIT_S)
+        yield Sample("receiver cpu", "4 Gbit/s", contender.name, receiver)
+    sender, _ = _cpu_percent(this.bed, this.contenders[OURS], 100e6)
+    yield Sample("sender cpu", "100 Mbit/s", OURS, sender)
+
+
+def counting(this: Round) -> Iterator[Sample]:
+    settings = "packets=100000000 lost=44 reordered=381 interval-ns=1000000000"
+    figures = json.loads(output_of(this.replay, "run", *settings.split()).splitlines()[-1])
+    yield Sample("counting", "from memory", OURS, figures["packets-per-second"] / 1e6)
+
+
+def memory(this: Round) -> Iterator[Sample]:
+    """It does not vary, so one round is enough."""
+    for seconds in () if this.number else (2, 20):
+        result = measured(this.contenders[OURS].send(this.bed, Stream(JUMBO, seconds, FOUR_GBIT_S)))
+        peak = max(host["memory-bytes"] for host in result["hosts"].values())
+        yield Sample("memory", f"{seconds} s", OURS, peak / 2**20)
+
+
+def _seconds(*command: object, given: object) -> float:
+    began = time.monotonic()
+    output_of(*command, given=json.dumps(given))
+    return time.monotonic() - began
+
+
+def overhead(this: Round) -> Iterator[Sample]:
+    spec = {"dest": "correlator.example.net", "mode": "VDIF_8000-1024-16-2"}
+    for kind, method, given in (
+        ("test", "spec-is-valid", spec),
+        ("tool", "can-run", {"type": "udpmon", "spec": spec}),
+    ):
+        path = ROOT / f"pscheduler-{kind}-udpmon/udpmon/{method}"
+        yield Sample("start-up", method, OURS, _seconds(sys.executable, path, given=given))
+
+    began: list[float] = []
+    stream = Stream(JUMBO, 1, 1e9)
+    this.contenders[OURS].send(this.bed, stream, lambda *_: began.append(time.monotonic()))
+    yield Sample("overhead", "udpmon run", OURS, time.monotonic() - began[0] - stream.seconds)
+
+
+GROUPS: dict[str, Callable[[Round], Iterator[Sample]]] = {
+    group.__name__: group for group in (pacing, top, single, cpu, counting, memory, overhead)
+}

@@ -1,0 +1,109 @@
+"""The targets, and the tables that set the samples against them."""
+
+from __future__ import annotations
+
+import math
+import operator
+import statistics
+from typing import Dict, Iterable, Iterator, List, NamedTuple, Sequence, Tuple
+
+from bench.contenders import OURS
+from bench.measures import Sample
+
+Rounds = Dict[str, List[float]]  # by contender
+Figures = Dict[Tuple[str, str], Rounds]  # by measure and setting
+
+TITLES = {
+    "rate error": "Rate error, %",
+    "gap error": "Median gap error, µs",
+    "even gaps": "Gaps within 1 µs, %",
+    "top rate": "Top rate, Gbit/s",
+    "single rate": "Top rate, one packet a deadline, Gbit/s",
+    "receiver cpu": "Receiver CPU, % of a core",
+    "sender cpu": "Sender CPU, % of a core",
+    "counting": "Counting, million packets/s",
+    "memory": "Engine memory, MiB",
+    "start-up": "A method's start-up, s",
+    "overhead": "Time beyond the duration, s",
+}
+
+
+class Target(NamedTuple):
+    measure: str
+    relation: str
+    bound: float
+    # With this, the bound is a ratio to the best of the contenders whose names begin so.
+    rivals: str | None = None
+    setting_ends: str = ""
+
+
+TARGETS = (
+    Target("rate error", "≤", 0.01),
+    Target("gap error", "≤", 0.5, ""),
+    Target("even gaps", "≥", 1, ""),
+    Target("top rate", "≥", 1.1, "iperf3", "off"),
+    Target("top rate", "≥", 1.5, "iperf3", "on"),
+    Target("top rate", "≥", 0.9, "bare loop"),
+    Target("single rate", "≥", 1.3, "UDPmon"),
+    Target("receiver cpu", "≤", 0.5, "iperf3"),
+    Target("sender cpu", "≤", 20),
+    Target("counting", "≥", 100),
+    Target("memory", "≤", 32),
+    Target("start-up", "≤", 0.2),
+    Target("overhead", "≤", 1),
+)
+
+
+def collect(samples: Iterable[Sample]) -> Figures:
+    figures: Figures = {}
+    for measure, setting, contender, value in samples:
+        figures.setdefault((measure, setting), {}).setdefault(contender, []).append(value)
+    order = list(TITLES)
+    return dict(sorted(figures.items(), key=lambda item: order.index(item[0][0])))
+
+
+def _number(value: float) -> str:
+    return f"{value:.4f}" if value < 0.01 else f"{value:.3g}" if value < 100 else f"{value:.0f}"
+
+
+def _spread(values: Sequence[float]) -> str:
+    median = _number(statistics.median(values))
+    return f"{median} ({_number(min(values))}-{_number(max(values))})" if values[1:] else median
+
+
+def _judge(target: Target, rounds: Rounds) -> list[str]:
+    """The cells from the rival to the outcome. Ratios are taken round by round."""
+    best, meets = (min, operator.le) if target.relation == "≤" else (max, operator.ge)
+    bound = f"{target.relation} {target.bound}"
+    judged, cells = rounds[OURS], ["", "", bound]
+    if target.rivals is not None:
+        rivals = [name for name in rounds if name != OURS and name.startswith(target.rivals)]
+        if not rivals:
+            return [f"no {target.rivals or 'peer'}", "", f"ratio {bound}", "not run"]
+        rival = best(rivals, key=lambda name: statistics.median(rounds[name]))
+        judged = [ours / its if its else math.inf for ours, its in zip(judged, rounds[rival])]
+        cells = [f"{rival}: {_spread(rounds[rival])}", _spread(judged), f"ratio {bound}"]
+    return [*cells, "met" if meets(statistics.median(judged), target.bound) else "MISSED"]
+
+
+def against_targets(figures: Figures) -> Iterator[list[str]]:
+    yield ["Measure", "Setting", OURS, "Rival", "Ratio", "Target", "Outcome"]
+    for target in TARGETS:
+        for (measure, setting), rounds in figures.items():
+            if measure == target.measure and setting.endswith(target.setting_ends):
+                yield [TITLES[measure], setting, _spread(rounds[OURS]), *_judge(target, rounds)]
+
+
+def of_peers(figures: Figures) -> Iterator[list[str]]:
+    yield ["Measure", "Setting", "Contender", "Median (range)"]
+    for (measure, setting), rounds in figures.items():
+        for name, values in rounds.items():
+            if name != OURS:
+                yield [TITLES[measure], setting, name, _spread(values)]
+
+
+def markdown(rows: Iterable[list[str]]) -> str:
+    head, *body = rows
+    widths = [max(map(len, column)) for column in zip(head, *body)]
+    lines = [head, ["-" * width for width in widths], *body]
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
