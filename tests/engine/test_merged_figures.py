@@ -138,6 +138,9 @@ BATCHED = {"batch": 8, "batched": 100_000, "offload": "gso"}
         (200, {"refused": 50, "tx": {"interface-drops": 50}}, "fail", (50, 150, 0, 0)),
         # One counted drop may be a whole batch.
         (200, {"drops": 25, "tx": BATCHED, "rx": {"joined": 8}}, "inconclusive", (0, 0, 25, 175)),
+        # The sender's bursts may have overrun a policer, but only those packets were in them.
+        (200, {"tx": BATCHED}, "inconclusive", (0, 0, 0, 200)),
+        (200, {"tx": {**BATCHED, "batched": 16}}, "fail", (0, 184, 0, 16)),
         (0, {"tx": LATE}, "inconclusive", (0, 0, 0, 0)),
         (200, {"tx": LATE}, "fail", (0, 200, 0, 0)),
         # 15 ms late is over 0.1 %, but one pause at the end explains it.
@@ -205,3 +208,17 @@ def test_a_clean_stream_is_not_green_unless_both_ends_saw_it_through(
     flow = count(drive, scattered(0), 100 * US, interval_ns=SECOND)
     result = merged(spec, change(participants(spec, flow, 100_000)))
     assert (result["verdict"]["state"], result["succeeded"]) == (state, succeeded)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        [stretch(0, 100, 100 * US), stretch(600, 29_400, 100 * US)],
+        [stretch(0, 100, 100 * US), stretch(101, 14_950, 100 * US, delay=20 * MS, stride=2)],
+    ],
+    ids=["an outage", "a standing queue"],
+)
+def test_bursts_do_not_excuse_what_they_cannot_cause(drive, script):
+    result = result_of(drive, script, 30_000, spec_of(spacing=100), tx=BATCHED)
+    assert result["loss-location"]["path"] == result["packets"]["lost"]
+    assert result["verdict"]["state"] == "fail"

@@ -14,7 +14,8 @@ from support import live
 from udpmon.archive import open_archive
 from udpmon.present import text
 
-SMALL = ["--packet-size", "200", "--spacing", "1000"]
+# Without bursts, every loss is the relay's, even on a busy machine.
+SMALL = ["--packet-size", "200", "--spacing", "1000", "--no-offload"]
 
 
 def in_order(*arrivals):

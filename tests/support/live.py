@@ -145,7 +145,12 @@ def reasons(result):
 def engines_of(pid):
     """The process ids of a process's engines."""
     children = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for path in children for child in path.read_text().split()]
+    found = []
+    with contextlib.suppress(OSError):  # A thread or a child may end meanwhile.
+        for child in (child for path in children for child in path.read_text().split()):
+            if Path(f"/proc/{child}/comm").read_text() == "udpmon-engine\n":
+                found.append(int(child))
+    return found
 
 
 def is_gone(pid):
@@ -158,5 +163,7 @@ def is_gone(pid):
 def skip_if_host_was_the_limit(result):
     """Some figures can be known in advance only if the sender got its CPU in time."""
     rows = [row for key in ("paths", "steps") for row in result.get(key, {}).get("json", ())]
-    if not all(part.get("pacing", {}).get("held", True) for part in [result, *rows]):
+    parts = [result, *rows]
+    held = all(part.get("pacing", {}).get("held", True) for part in parts)
+    if not held or any(part.get("loss-location", {}).get("unknown") for part in parts):
         pytest.skip(f"this machine is too busy to pace the stream: {reasons(result)}")

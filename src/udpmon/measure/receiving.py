@@ -161,7 +161,8 @@ class Receiving(End):
     def _kept(self, step: Json) -> Json:
         if self.job.spec.measurement == "sweep":  # Hundreds of histograms would serve nobody.
             for flow in step["flows"]:
-                flow.pop("delay", None)
+                if flow["received"] == flow["expected"]:  # Otherwise it helps to place the loss.
+                    flow.pop("delay", None)
                 flow.get("gaps", {}).pop("bins", None)
         # Cut off by us, it cannot tell a packet that is lost from one still on its way.
         cut_off = {"running": True} if self._leaving and not step["ended"] else {}

@@ -115,25 +115,17 @@ def is_coarse(leg: Leg) -> bool:
     return bool(leg.tx["batched"] > COARSE_SHARE * outcome.sent(leg.tx))
 
 
-def tail_of(flow: Flow) -> int:
-    return flow.sent - int(flow.seen["expected"])
-
-
 def _loss_pattern(flows: Sequence[Flow]) -> Json:
-    runs, outage_s = [], 0.0
-    for flow in flows:
-        own = flow.seen["runs"] + ([[tail_of(flow), 1]] if tail_of(flow) else [])
-        outage_s = max([outage_s] + [length / flow.packet_rate for length, _ in own])
-        runs.append(own)
-    bins = histograms.joined(runs)
+    bins = histograms.joined(flow.loss_runs for flow in flows)
+    outages_s = [length / flow.packet_rate for flow in flows for length, _ in flow.loss_runs]
     heard = [flow for flow in flows if flow.received]
     return defined(
         {
             "head": _sum(heard, "head") if heard else None,
-            "tail": sum(map(tail_of, heard)) if heard else None,
+            "tail": sum(flow.tail for flow in heard) if heard else None,
             "runs": histograms.total(bins),
             "longest-run": bins[-1][0] if bins else 0,
-            "longest-outage-ms": outage_s * 1000,
+            "longest-outage-ms": max(outages_s, default=0.0) * 1000,
             "histogram": histograms.logarithmic(bins, 4) if bins else None,
         }
     )

@@ -28,6 +28,15 @@ class Flow(NamedTuple):
     def lost(self) -> int:
         return self.sent - self.received
 
+    @property
+    def tail(self) -> int:
+        return self.sent - int(self.seen["expected"])
+
+    @property
+    def loss_runs(self) -> list[list[int]]:
+        """The histogram of their lengths. The receiver cannot see the last one."""
+        return [*self.seen["runs"], *([[self.tail, 1]] if self.tail else [])]
+
 
 @dataclass(frozen=True)
 class Leg:

@@ -8,7 +8,7 @@ from typing import Iterator, Sequence
 from udpmon.jsonio import Json, utc
 from udpmon.measure.receiving import MOST_OUTAGES
 from udpmon.measure.timeline import Timeline
-from udpmon.result.figures import defined, tail_of
+from udpmon.result.figures import defined
 from udpmon.result.legs import Ends, Leg
 from udpmon.result.verdict import OUTAGE_WARN_MS
 from udpmon.spec.model import Spec
@@ -99,8 +99,8 @@ def loss_runs(ends: Ends, runs: Sequence[tuple[int, int, int]]) -> Iterator[tupl
     """The receiver's (flow, first, length) runs under the run's flow numbers, and the tails."""
     for flow in ends.legs[0].flows:
         yield from ((flow.number, *run[1:]) for run in runs if run[0] == flow.seen["flow"])
-        if tail_of(flow):
-            yield flow.number, flow.seen["expected"], tail_of(flow)
+        if flow.tail:
+            yield flow.number, flow.seen["expected"], flow.tail
 
 
 def outages(paths: Sequence[Ends], spec: Spec) -> list[Json]:

@@ -107,11 +107,6 @@ def _advice(figures: Json, spec: Spec) -> str:
     advice = "Ask the network's operators to check its error and discard counters."
     if 0 < carried < 0.99 * sent:
         advice = f"It delivered {format_rate(figures['wire-rate'])} on the wire. {advice}"
-    if figures.get("gaps", {}).get("coarse"):
-        advice += (
-            f" The sender needed bursts of up to {pacing['burst']} packets, which a tight policer"
-            " may drop: confirm with offload off, or from a faster host."
-        )
     return advice
 
 
@@ -121,8 +116,9 @@ def _host_loss(where: Json, sent: int) -> Iterator[Finding]:
         " net.core.rmem_max and buffer-size there, or give the receiver an idle CPU.",
         "sender": "were refused by the sender's own kernel, and never reached the path. Check"
         " that host's interface speed, queue length and firewall with 'udpmon doctor'.",
-        "unknown": "were lost while a host's interface or offload dropped packets, so the path"
-        " cannot be blamed. Check both hosts with 'udpmon doctor'.",
+        "unknown": "were lost while a host's interface was dropping packets, or the sender had to"
+        " send in bursts, so the path cannot be blamed. Give the sender an idle CPU, and check"
+        " both hosts with 'udpmon doctor'.",
     }
     for place in sorted(explanations, key=lambda place: -where[place]):
         if where[place]:
