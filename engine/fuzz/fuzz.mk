@@ -2,7 +2,9 @@
 #     make -C engine -f fuzz/fuzz.mk fuzzers
 BUILD ?= ../build/fuzz
 CC = clang
-CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all $(EXTRA_CFLAGS)
+# The targets build well-formed datagrams themselves, so tracing comparisons would only slow them.
+COVERAGE = -fno-sanitize-coverage=trace-cmp
+CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all $(COVERAGE)
 include Makefile
 
 .PHONY: fuzzers

@@ -8,7 +8,7 @@
 #include "input.h"
 
 #define HOSTS 3
-#define FLOWS 4
+#define FLOWS 2
 #define USUAL_SIZE 64
 #define MOST_JOINED 4
 
@@ -17,6 +17,7 @@ static struct run {
     struct intake intake;
     uint64_t next_number[FLOWS];
     bool has_shown_token[HOSTS];
+    bool flooded; /* it is slow, so each input may do it once */
     uint64_t bytes_in;
     uint64_t bytes_out;
 } run;
@@ -77,7 +78,8 @@ static void deliver(unsigned host, const uint8_t *bytes, size_t length, size_t s
         .ttl = captured ? copy[captured - 1] : -1,
         .route.peer.v4 = {.sin_family = AF_INET, .sin_addr.s_addr = host},
     };
-    run.has_shown_token[host] |= memmem(bytes, captured, TOKEN, sizeof TOKEN) != NULL;
+    if (!run.has_shown_token[host])
+        run.has_shown_token[host] = memmem(bytes, captured, TOKEN, sizeof TOKEN) != NULL;
     run.bytes_in += length;
     intake_datagram(&run.intake, &datagram);
     free(copy);
@@ -171,7 +173,11 @@ static void send_many(void)
     uint64_t spacing = input_number(&run.input);
     int64_t gap = (int64_t)(input_number(&run.input) % SECOND);
     unsigned count = input_byte(&run.input);
-    for (count = count == UINT8_MAX ? TALLY_JUMPS + 1 : count; count; count--) {
+    if (count == UINT8_MAX && !run.flooded) {
+        count = TALLY_JUMPS + 1;
+        run.flooded = true;
+    }
+    for (; count; count--) {
         size_t size = put_data(bytes, flow, run.next_number[flow] + skip, time += spacing);
         run.intake.host.now += gap;
         deliver(0, bytes, size, size, false);

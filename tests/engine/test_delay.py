@@ -102,6 +102,11 @@ def test_one_rise_is_variation_but_not_growth(drive, raised):
     assert not delay["growing"]
 
 
+def test_a_steep_rise_of_under_2_ms_is_not_growth(drive):
+    delay = count(drive, [stretch(0, 2000, MS, slope=800)], MS)["delay"]
+    assert (delay["drift-ppm"], delay["growing"]) == (pytest.approx(800), False)
+
+
 def test_a_queue_that_begins_to_fill_late_is_growth(drive):
     script = [stretch(0, 25_000, MS), stretch(25_000, 5000, MS, slope=10 * US)]
     assert count(drive, script, MS)["delay"]["growing"]

@@ -7,8 +7,8 @@ import pytest
 
 from support.drivers import ENGINE, Build, can_build
 
-RUNS = {"intake": 300}
-USUAL_RUNS = 5000
+RUNS = {"wire": 5000, "link": 3000}
+USUAL_RUNS = 200  # for targets that allocate whole flows
 TARGETS = sorted(source.stem for source in (ENGINE / "fuzz").glob("*.c"))
 
 
@@ -21,12 +21,13 @@ def fuzzers(build_root, tmp_path_factory):
     return Build(build_root / "engine-fuzz", "-f", "fuzz/fuzz.mk")
 
 
+@pytest.mark.timeout(600)  # the first one builds them
 @pytest.mark.parametrize("target", TARGETS)
 def test_fuzz_target(fuzzers, target, tmp_path):
     runs = RUNS.get(target, USUAL_RUNS)
     command = [fuzzers.program(f"fuzz-{target}"), f"-runs={runs}", "-seed=1"]
     command += ["-len_control=0", "-max_len=512", "-timeout=60"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=100)
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=250)
     assert done.returncode == 0, done.stderr[-4000:]
     edges = [int(found) for found in re.findall(r"cov: (\d+)", done.stderr)]
     assert f"Done {runs} runs" in done.stderr

@@ -143,13 +143,13 @@ def test_a_duplicate_just_after_the_last_packet_is_counted(drive):
     assert talk.finish(drive).flows[0]["duplicated"] == 1
 
 
-def test_endless_stragglers_do_not_keep_a_step_open(drive):
+def test_stragglers_keep_a_step_open_for_two_seconds_at_most(drive):
     talk = streaming()
     talk.send(message(END, count=100))
     for number in range(30):
         talk.stream([number])
         talk.wait(100 * MS)
-    assert talk.finish(drive).steps[0]["elapsed-ns"] < 2100 * MS
+    assert 2 * SECOND < talk.finish(drive).steps[0]["elapsed-ns"] < 2100 * MS
 
 
 def test_a_sender_that_vanishes_is_given_up(drive):

@@ -123,11 +123,10 @@ def test_an_old_loss_does_not_make_a_duplicate_look_late(drive):
     assert (flow["duplicated"], flow["reordered"], flow.runs) == (1, 0, [(5, 1)])
 
 
-def test_a_very_old_duplicate_is_a_duplicate_when_nothing_was_lost(drive):
-    late = 3 + WINDOW
-    script = [stretch(0, late), stretch(late + 1, 5), stretch(3, 1), stretch(late, 1)]
-    flow = count(drive, script)
-    assert (flow["duplicated"], flow["reordered"], flow["too-late"], flow.lost) == (1, 1, 0, 0)
+def test_a_very_old_duplicate_does_not_make_up_for_a_new_loss(drive):
+    twin = 3 + WINDOW
+    flow = count(drive, [stretch(0, twin), stretch(twin + 1, 5), stretch(3, 1)])
+    assert (flow["duplicated"], flow["reordered"], flow.runs) == (1, 0, [(twin, 1)])
 
 
 @pytest.mark.parametrize("length", [WINDOW - 2, WINDOW - 1, WINDOW, WINDOW + 1, 5 * WINDOW, 2**32])

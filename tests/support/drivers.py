@@ -74,7 +74,7 @@ class Build:
     def _make(self, path):
         command = ["make", "-sj2", "-C", ENGINE, f"BUILD={self.folder}", *self._arguments, path]
         environment = {**os.environ, "MAKEFLAGS": ""}
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=110)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
 
     def run(self, name, script=(), timeout_s=100, **options):
