@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "foreign.h"
 #include "receiver.h"
 #include "sender.h"
 #include "sys.h"
@@ -12,6 +13,7 @@ static const struct {
 } ROLES[] = {
     {"send", sender_main},
     {"receive", receiver_main},
+    {"foreign", foreign_main},
 };
 
 int main(int argc, char **argv)

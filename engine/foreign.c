@@ -1,0 +1,124 @@
+#include "foreign.h"
+
+#include "emit.h"
+#include "foreign_intake.h"
+#include "sys.h"
+
+#define IDLE_WAIT (20 * MS)
+/* After the end, for packets that were overtaken: they are late, not lost. */
+#define LINGER (250 * MS)
+#define READS_PER_TURN 64
+/* The rate is not known in advance, so a nap fills an eighth of the buffer at 40 Gbit/s. */
+#define BYTES_PER_NAP_NS 40
+
+struct listener {
+    struct net_socket socket;
+    struct foreign_intake intake;
+    int64_t began;
+    int64_t now; /* never later than a packet that is still queued */
+    int64_t cpu_at_start;
+    uint64_t drops; /* until it closed */
+};
+
+static void open_port(struct net_socket *sock, const struct args *args)
+{
+    union net_address local;
+    net_parse(&local, args_text(args, "local", ""), (unsigned)args_int(args, "port", 0, 0, 65535));
+    int error = net_open_receiver(sock, &local, (int)args_int(args, "buffer", 0, 1, INT32_MAX));
+    if (error)
+        emit_fatal("cannot listen", error);
+    net_local_address(sock, &local);
+    emit_begin("ready");
+    emit_u64("port", ntohs(local.v4.sin_port));
+    emit_i64("buffer-granted", sock->buffer_granted);
+    emit_i64("utc-offset-ns", sys_utc_offset());
+    emit_end();
+}
+
+/* Returns how many reads found something. */
+static int read_socket(struct listener *listener)
+{
+    int reads = 0;
+    for (; reads < READS_PER_TURN; reads++) {
+        const struct net_datagram *datagrams;
+        listener->now = sys_now();
+        size_t count = net_receive(&listener->socket, &datagrams);
+        if (count == 0)
+            break;
+        for (size_t i = 0; i < count; i++)
+            foreign_intake_datagram(&listener->intake, &datagrams[i]);
+        listener->now = datagrams[count - 1].kernel_time;
+    }
+    return reads;
+}
+
+static void report(const struct listener *listener, const char *event)
+{
+    const struct foreign_intake *intake = &listener->intake;
+    emit_begin(event);
+    emit_i64("now-ns", min_i64(listener->now, intake->closes_at));
+    emit_i64("elapsed-ns", listener->now - listener->began);
+    emit_i64("cpu-ns", sys_cpu_time() - listener->cpu_at_start);
+    emit_u64("drops", listener->drops);
+    foreign_intake_emit(intake);
+    emit_end();
+}
+
+static bool told_to_stop(void)
+{
+    struct args order;
+    return sys_order(&order); /* The only orders are "stop" and "quit". */
+}
+
+static void listen_until_closed(struct listener *listener, int64_t patience, int64_t silence)
+{
+    struct foreign_intake *intake = &listener->intake;
+    int64_t next_report = listener->began + SECOND;
+    while (listener->now - LINGER < intake->closes_at) {
+        bool closed = listener->now >= intake->closes_at;
+        int reads = read_socket(listener);
+        if (!closed)
+            listener->drops = net_drops(&listener->socket);
+        bool over = intake->found ? listener->now - intake->heard_at > silence
+                                  : listener->now - listener->began > patience;
+        if (told_to_stop() || over)
+            intake->closes_at = min_i64(intake->closes_at, sys_now());
+        if (listener->now >= next_report) {
+            next_report = max_i64(next_report + SECOND, listener->now + SECOND / 2);
+            foreign_intake_checkpoint(intake);
+            report(listener, "progress");
+        }
+        if (reads == READS_PER_TURN)
+            continue;
+        foreign_intake_catch_up(intake);
+        /* The kernel stamps arrivals, so reading on a timer loses nothing and saves wake-ups. */
+        if (closed || (reads && listener->socket.kernel_stamps))
+            sys_sleep_until(sys_now() +
+                            min_i64(listener->socket.buffer_granted / BYTES_PER_NAP_NS, MS));
+        else
+            sys_wait(listener->socket.fd, IDLE_WAIT);
+    }
+}
+
+void foreign_main(const struct args *args)
+{
+    static struct listener listener;
+    const struct net_socket *sock = &listener.socket;
+    foreign_intake_init(&listener.intake, args);
+    open_port(&listener.socket, args);
+    listener.now = listener.began = sys_now();
+    listener.cpu_at_start = sys_cpu_time();
+
+    listen_until_closed(&listener, args_int(args, "patience-ns", 0, 1, MAX_TIME),
+                        args_int(args, "silence-ns", MAX_TIME, 1, MAX_TIME));
+    foreign_intake_finish(&listener.intake);
+    report(&listener, "step");
+
+    emit_begin("end");
+    emit_u64("clock-steps", sock->clock.steps);
+    emit_text("timestamps", sock->clock.hardware  ? "hardware"
+                            : sock->kernel_stamps ? "kernel"
+                                                  : "user");
+    sys_emit_state(false);
+    emit_end();
+}

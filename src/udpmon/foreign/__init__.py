@@ -1,0 +1,1 @@
+"""One end alone, facing a recorder, a sampler or the original UDPmon."""
