@@ -127,6 +127,8 @@ def _headlines(result: Json) -> list[Headline]:
 
 def _commands(result: Json) -> list[summary.Row]:
     """A result does not say which of the two made it."""
+    if "one-ended" in result:  # the other end was another program, whose settings are unknown
+        return []
     spec = lookup(result, "spec.json") or {}
     try:
         load(spec)

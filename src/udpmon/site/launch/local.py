@@ -60,4 +60,5 @@ def _wait(process: subprocess.Popen[bytes], job: Job, deadline: float) -> None:
 
 def _last_line(messages: IO[bytes]) -> str:
     messages.seek(max(0, messages.seek(0, 2) - _TAIL_BYTES))
-    return messages.read().decode(errors="replace").strip().rpartition("\n")[2]
+    line = messages.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return line.replace("udpmon run: ", "", 1)

@@ -105,14 +105,16 @@ class _Node:
         self, method: str, path: str, timeout_s: float, body: Json | None = None
     ) -> requests.Response:
         try:
-            return requests.request(
-                method,
-                self.url(path),
-                json=body,
-                timeout=(_CONNECT_S, timeout_s),
-                verify=self._verify_tls,
-                allow_redirects=False,
-            )
+            with requests.Session() as session:
+                session.trust_env = False  # a node's limits go by the address that asks
+                return session.request(
+                    method,
+                    self.url(path),
+                    json=body,
+                    timeout=(_CONNECT_S, timeout_s),
+                    verify=self._verify_tls,
+                    allow_redirects=False,
+                )
         except requests.exceptions.SSLError:
             raise UdpmonError(
                 f"the certificate of {self.name} cannot be verified; name a file that holds it "
