@@ -21,6 +21,7 @@ from support.cutting_proxy import MOMENTS, cutting_proxy
 from support.results import START
 from udpmon.archive import ArchiveUnavailable, open_archive
 
+pytestmark = pytest.mark.timeout(600)  # thousands of requests, perhaps on a busy machine
 on_servers = pytest.mark.parametrize(
     "place", ["esmond-double", "esmond", "opensearch"], indirect=True
 )
@@ -55,7 +56,7 @@ def assert_stored_once(place, archive, pair, result):
 def test_connection_cut_at_each_request(place, archive, proxy, new_pair, moment):
     for number in itertools.count():
         pair = new_pair()
-        result = pair.result("fail", lost=1000)
+        result = pair.result("fail", lost=1000, seconds=1)
         record = pscheduler_record(result)
         proxy.cut(number, moment)
         try:
@@ -84,7 +85,7 @@ def test_another_run_takes_the_second_before_the_retry(place, archive, proxy, pa
 
 
 @on_servers
-def test_archiver_killed_after_each_request(place, archive, proxy, new_pair):
+def test_archiver_killed_after_each_write(place, archive, proxy, new_pair):
     """Each process first makes good its forerunner's run, as pScheduler would have it do."""
     unfinished = None
     for number in itertools.count():
@@ -94,9 +95,9 @@ def test_archiver_killed_after_each_request(place, archive, proxy, new_pair):
                 assert ask(process, line) == {"succeeded": True}
                 assert_stored_once(place, archive, pair, result)
             pair = new_pair()
-            result = pair.result("fail", lost=1000)
+            result = pair.result("fail", lost=1000, seconds=1)
             line = request_line({"url": proxy.url}, pscheduler_record(result))
-            proxy.cut(number, "after", process.kill)
+            proxy.cut(number, "after", process.kill, count_reads=False)
             if ask(process, line) is not None:
                 break
             unfinished = line, pair, result

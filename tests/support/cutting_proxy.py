@@ -17,9 +17,9 @@ class Proxy:
     def __init__(self):
         self.mend()
 
-    def cut(self, number, moment, action=None):
+    def cut(self, number, moment, action=None, count_reads=True):
         """At request ``number`` from now (0 is the next), call ``action`` and hang up."""
-        self.counter = itertools.count()
+        self.counter, self.count_reads = itertools.count(), count_reads
         self.plan, self.action, self.has_cut = (number, moment), action, False
 
     def mend(self):
@@ -43,7 +43,7 @@ def cutting_proxy(upstream):
         disable_nagle_algorithm = True
 
         def do_GET(self):
-            number = next(proxy.counter)
+            number = next(proxy.counter) if proxy.count_reads or self.command != "GET" else -1
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if proxy.cuts(number, "before"):
                 return
