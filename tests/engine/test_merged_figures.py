@@ -8,6 +8,7 @@ from support.counting import Packet, count, evenly, stretch
 from support.drivers import MS, SECOND, US
 from support.participants import merged, participants, spec_of
 from udpmon.result import figures, latency
+from udpmon.result.merge import merge
 
 
 @pytest.fixture(scope="module")
@@ -222,3 +223,13 @@ def test_bursts_do_not_excuse_what_they_cannot_cause(drive, script):
     result = result_of(drive, script, 30_000, spec_of(spacing=100), tx=BATCHED)
     assert result["loss-location"]["path"] == result["packets"]["lost"]
     assert result["verdict"]["state"] == "fail"
+
+
+def test_an_outage_is_dated_by_when_it_was_sent_even_if_the_sender_was_late(drive):
+    """The sender slept through the second and third second, and lost packets in the fourth."""
+    spec = spec_of(spacing=1000)
+    flow = count(drive, [stretch(0, 1500, MS), stretch(1600, 400, MS)], MS)
+    results = participants(spec, flow, 2000, tx={"last-sent-ns": 3999 * MS})
+    results[0]["send"]["timeline"]["rows"] = [{"sent": 1000}, {}, {}, {"sent": 1000}]
+    (outage,) = merge(spec, results)["outages"]["json"]
+    assert (outage["offset-s"], outage["start"]) == (3.5, "2027-01-15T08:00:03.500Z")

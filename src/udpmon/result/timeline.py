@@ -103,6 +103,19 @@ def loss_runs(ends: Ends, runs: Sequence[tuple[int, int, int]]) -> Iterator[tupl
             yield flow.number, flow.seen["expected"], flow.tail
 
 
+def _sent_s(sequence: int, ends: Ends, spec: Spec) -> float:
+    """When it was due, and as much later as the sender was at the start of its interval."""
+    timeline = Timeline(ends.send["timeline"])
+    late, before = 0.0, 0
+    for index, row in enumerate(timeline.rows):
+        first = before // spec.parallel
+        if first > sequence:
+            break
+        late = max(float(index * timeline.width * spec.interval) - due_s(first, spec), 0.0)
+        before += row.get("sent", 0)
+    return due_s(sequence, spec) + late
+
+
 def outages(paths: Sequence[Ends], spec: Spec) -> list[Json]:
     found: list[Json] = []
     for ends in paths:
@@ -110,7 +123,7 @@ def outages(paths: Sequence[Ends], spec: Spec) -> list[Json]:
         for flow, first, packets in loss_runs(ends, runs):
             milliseconds = float(packets * 1000 / spec.packet_rate)
             if packets > 1 and milliseconds >= OUTAGE_WARN_MS:
-                offset = due_s(first, spec)
+                offset = _sent_s(first, ends, spec)
                 found.append(
                     {
                         "start": utc(ends.legs[0].tx["start-utc-ns"] / 1e9 + offset),
