@@ -41,6 +41,16 @@ static bool fit_has_slope(const struct delay_fit *fit, const struct delay *delay
     return fit->xx >= (double)delay->window * (double)delay->window / 8;
 }
 
+static double slope_of(const struct delay_fit *fit, const struct delay *delay)
+{
+    return fit_has_slope(fit, delay) ? fit->xy / fit->xx : 0;
+}
+
+static bool is_steep(double slope)
+{
+    return slope > STEEPEST_DRIFT || slope < -STEEPEST_DRIFT;
+}
+
 static double above_slope(const struct delay *delay, struct delay_sample sample)
 {
     return (double)(sample.delay - delay->first_least.delay) -
@@ -57,16 +67,18 @@ static void lower_to(struct delay *delay, struct delay_sample sample)
 static void refit(struct delay *delay)
 {
     uint64_t count = min_u64(delay->windows, DELAY_FIT_WINDOWS);
-    struct delay_fit fit = {0};
-    for (uint64_t i = 0; i < count; i++)
+    struct delay_fit fit = {0}, smooth = {0};
+    for (uint64_t i = 0; i < count; i++) {
         fit_add(&fit, delay, delay->recent[i].least);
-    double slope = fit_has_slope(&fit, delay) ? fit.xy / fit.xx : 0;
-    bool steep = slope > STEEPEST_DRIFT || slope < -STEEPEST_DRIFT;
-    delay->slope = steep ? 0 : slope;
+        fit_add(&smooth, delay, delay->recent[i].smooth);
+    }
+    bool steep = is_steep(slope_of(&fit, delay));
 
     /* While the delay keeps growing, the baseline stays where the growth began. */
-    if (!(steep && delay->steep))
+    if (!(steep && delay->steep)) {
+        delay->slope = slope_of(&smooth, delay);
         delay->level = above_slope(delay, delay->recent[0].least);
+    }
     for (uint64_t i = 0; i < count; i++)
         lower_to(delay, delay->recent[i].least);
     delay->steep = steep;
@@ -93,21 +105,31 @@ static struct delay_window *window_back(struct delay *delay, uint64_t back)
     return &delay->recent[(delay->windows - back) % DELAY_FIT_WINDOWS];
 }
 
-static bool rises_steeply(struct delay_sample from, struct delay_sample to)
+/* Continues the smooth series from the previous window to the one that is closing. */
+static struct delay_sample smooth_after(struct delay *delay, const struct delay_window *previous)
 {
-    return (double)(to.delay - from.delay) > STEEPEST_DRIFT * (double)abs_i64(to.sent - from.sent);
+    struct delay_sample smooth = previous->smooth;
+    int64_t elapsed = delay->least.sent - previous->least.sent;
+    int64_t change = delay->least.delay - previous->least.delay;
+    if (!is_steep((double)change / (double)max_i64(elapsed, delay->window)))
+        return (struct delay_sample){smooth.sent + elapsed, smooth.delay + change};
+    delay->rises += change > 0;
+    delay->falls += change < 0;
+    return smooth;
 }
 
 static void close_window(struct delay *delay)
 {
     if (delay->added == delay->window_first)
         return;
+    struct delay_sample smooth = delay->least;
     if (delay->windows++ == 0)
         delay->first_least = delay->least;
     else
-        delay->rises += rises_steeply(window_back(delay, 2)->least, delay->least);
-    *window_back(delay, 1) = (struct delay_window){delay->least, delay->window_first};
+        smooth = smooth_after(delay, window_back(delay, 2));
+    *window_back(delay, 1) = (struct delay_window){delay->least, smooth, delay->window_first};
     fit_add(&delay->overall, delay, delay->least);
+    fit_add(&delay->overall_smooth, delay, smooth);
     refit(delay);
     if (delay->windows > DELAY_FIT_WINDOWS / 2)
         fold_until(delay, window_back(delay, DELAY_FIT_WINDOWS / 2)->first);
@@ -150,9 +172,10 @@ void delay_emit(const struct delay *delay)
     if (fit_has_slope(fit, delay)) {
         double slope = fit->xy / fit->xx;
         double growth = slope * (double)delay->window * (fit->points - 1);
-        bool steady = delay->rises >= min_u64(LEAST_RISES, delay->windows - 1);
-        emit_double("drift-ppm", slope * 1e6);
-        emit_bool("growing", steady && slope > STEEPEST_DRIFT && growth > (double)LEAST_GROWTH);
+        uint64_t steps = slope > 0 ? delay->rises : delay->falls;
+        bool queue = is_steep(slope) && steps >= min_u64(LEAST_RISES, delay->windows - 1);
+        emit_double("drift-ppm", (queue ? slope : slope_of(&delay->overall_smooth, delay)) * 1e6);
+        emit_bool("growing", queue && growth > (double)LEAST_GROWTH);
     }
     hist_emit(&delay->variation, "variation");
     emit_object_end();

@@ -2,8 +2,8 @@
  *
  * The baseline is a least-squares line through the smallest delay of each recent window, lowered
  * until no minimum lies under it. Samples wait in a queue until the line covers their time, and
- * then enter the histogram as their height above it. A line too steep for clock drift is a filling
- * queue on the path, so the baseline is then flat. */
+ * then enter the histogram as their height above it. A change in the minimum that is too steep for
+ * clock drift is a filling queue or a new route, and is cut out before the line is fitted. */
 #ifndef UDPMON_DELAY_H
 #define UDPMON_DELAY_H
 
@@ -30,6 +30,7 @@ struct delay {
     uint64_t windows;
     struct delay_window {
         struct delay_sample least;
+        struct delay_sample smooth; /* the same, with all the steps so far cut out */
         uint64_t first;
     } recent[DELAY_FIT_WINDOWS];
 
@@ -38,10 +39,11 @@ struct delay {
     double level;
     bool steep;
     uint64_t rises; /* windows whose minimum rose too steeply for drift */
+    uint64_t falls;
 
     struct delay_fit {
         double points, mean_x, mean_y, xx, xy;
-    } overall;
+    } overall, overall_smooth;
     struct hist variation;
 };
 

@@ -146,3 +146,12 @@ def test_drift_is_followed_across_an_outage(drive):
     script = [stretch(first, 3000, MS, first * 20, 20) for first in (0, 600_000)]
     delay = count(drive, script, MS)["delay"]
     assert (delay["variation"], delay["drift-ppm"]) == ([[0, 6000]], pytest.approx(20))
+
+
+@pytest.mark.parametrize("step", [-9 * MS, 9 * MS])
+def test_a_route_change_is_not_taken_for_drift(drive, step):
+    """A line through all the minima would have a slope of 450 ppm."""
+    script = [stretch(0, 15_000, MS, 0, 20), stretch(15_000, 15_000, MS, 15_000 * 20 + step, 20)]
+    delay = count(drive, script, MS)["delay"]
+    assert delay["drift-ppm"] == pytest.approx(20)
+    assert delay["variation"] == [[0, 15_000], [9 * MS, 15_000]]
