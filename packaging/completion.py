@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Iterator
 
 from udpmon.cli import COMMANDS, command_parser
+from udpmon.spec import schema
 from udpmon.spec.modes import STANDARD_MODES
 
-_PATHS = {"FILE", "DIR", "LOCATION", "ARCHIVE", "STATIONS", "RESULT"}
+_PATHS = {"FILE", "DIR", "LOCATION", "STATIONS", "RESULT"}
 
 _SCRIPT = """\
 # bash completion for udpmon
@@ -50,8 +51,11 @@ def _offer(words: list[str]) -> str:
 
 
 def _value(action: argparse.Action) -> str:
-    if action.choices:
-        return _offer([str(choice) for choice in action.choices])
+    # A spec's options leave their choices to its schema.
+    key = action.option_strings[-1].lstrip("-") if action.option_strings else None
+    choices = action.choices or schema.read("spec")["properties"].get(key, {}).get("enum")
+    if choices:
+        return _offer([str(choice) for choice in choices])
     if "--mode" in action.option_strings:
         return _offer([mode.name for mode in STANDARD_MODES])
     return "_udpmon_paths" if action.metavar in _PATHS else ":"

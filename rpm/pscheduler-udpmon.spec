@@ -147,8 +147,9 @@ done
 
 %post -n udpmon
 %{_libexecdir}/udpmon/prepare-state || :
-%systemd_post udpmon-serve.service
-if [ -d /run/systemd/system ]; then
+%systemd_post udpmon-serve.service udpmon-sysctl.service
+# Now, and not only from the next boot.
+if [ -d /run/systemd/system ] && systemctl --quiet is-enabled udpmon-sysctl.service; then
     systemctl daemon-reload || :
     systemctl restart udpmon-sysctl.service || :
 fi
@@ -221,7 +222,6 @@ getent passwd udpmon-site >/dev/null ||
 %{_unitdir}-preset/80-udpmon.preset
 %{_unitdir}/udpmon-serve.service
 %{_unitdir}/udpmon-sysctl.service
-%{_unitdir}/multi-user.target.wants/udpmon-sysctl.service
 %dir %{_datadir}/udpmon
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
