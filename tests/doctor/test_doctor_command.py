@@ -13,9 +13,9 @@ from support import netns
 MODE = ("--mode", "VDIF_8000-1024-16-2")
 
 
-def doctor(*words, prefix=(), **variables):
+def doctor(*words, prefix=(), flags=(), **variables):
     return subprocess.run(
-        [*prefix, sys.executable, "-m", "udpmon", "doctor", *words],
+        [*prefix, sys.executable, *flags, "-m", "udpmon", "doctor", *words],
         capture_output=True,
         text=True,
         env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2] / "src"), **variables},
@@ -46,6 +46,12 @@ def test_faults_are_shown_with_their_fixes_and_nothing_changes(tmp_path):
     for words in ("FAIL    engine", "FAIL    policy", "WARN    hold", "fix: sudoedit"):
         assert words in done.stdout
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_a_python_without_the_libraries():
+    found = findings("--dest", "127.0.0.1", flags=["-S"])
+    assert found["library"]["state"] == "fail"
+    assert found["library"]["fix"].endswith("install python3-jinja2")
 
 
 def test_another_program_is_not_the_engine():

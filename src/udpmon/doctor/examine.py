@@ -17,7 +17,10 @@ from udpmon.safety import policy
 def examine(
     host: Host, stream: Stream, address: str | None, templates: Sequence[str] = ()
 ) -> Iterator[Finding]:
-    yield installation.libraries(host)
+    libraries = installation.libraries(host)
+    yield libraries
+    if libraries.state == FAIL:
+        return  # the other checks need them
     yield installation.engine(host)
     if host.is_node():
         yield from plugins.check(host)
