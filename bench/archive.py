@@ -61,15 +61,23 @@ def report_storing(name: str, data: jsonio.Json) -> None:
 
 
 def fill(archive: SqliteArchive, numbers: range) -> None:
-    """Hourly runs of every pair, in the order in which a mesh would store them."""
-    result = make_result(seconds=1)
+    """Hourly runs of every pair, as a mesh would store them: copies of each pair's first run."""
     with archive.writing() as db:
         db.execute("PRAGMA cache_size = -500000")
-        for number in numbers:
+        if not numbers.start:
+            for sender, receiver in PAIRS:
+                insert(db, make_result(seconds=1, sender=sender, receiver=receiver))
+        firsts = db.execute(
+            "SELECT series_key, summary, zlib_json FROM runs JOIN results USING (id)"
+            " WHERE results.rowid <= ? ORDER BY series_key",
+            (len(PAIRS),),
+        ).fetchall()
+        for number in range(max(numbers.start, len(PAIRS)), numbers.stop):
             hour, pair = divmod(number, len(PAIRS))
-            result.update(zip(("sender", "receiver"), PAIRS[pair]))
-            result.update(id=str(uuid.uuid4()), start=jsonio.utc(START + 3600 * hour))
-            insert(db, result)
+            (key, summary, packed), run_id = firsts[pair], os.urandom(18).hex()
+            start_us = int(START + 3600 * hour) * 10**6
+            db.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", (key, start_us, run_id, summary))
+            db.execute("INSERT INTO results VALUES (?, ?)", (run_id, packed))
 
 
 def report_reading(archive: Archive, runs: int) -> None:

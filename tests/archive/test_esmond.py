@@ -60,6 +60,7 @@ def test_ipv6_addresses(place, archive, pair):
         {"extra": {"bursts": {"size": 100}}},
         {"extra": {"spec": {"json": {"burst-size": 100}}}},
         {"extra": {"partial": True}},
+        {"extra": {"one-ended": "recv"}},
     ],
     ids=str,
 )

@@ -9,7 +9,7 @@ from typing import Any, Sequence
 import jsonschema
 
 from udpmon import jsonio
-from udpmon.archive.errors import RunRefused
+from udpmon.archive.errors import NotAResult
 from udpmon.archive.runs import MICROSECONDS, start_us
 from udpmon.jsonio import Json
 
@@ -38,7 +38,7 @@ def conform(result: Any) -> Json:
         typed: Json = _retype(result, result_schema())
         _validate(typed)
     except (ValueError, TypeError, RecursionError) as error:
-        raise RunRefused(f"not a udpmon result: {error}") from None
+        raise NotAResult(f"not a udpmon result: {error}") from None
     return typed
 
 

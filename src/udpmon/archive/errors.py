@@ -18,3 +18,7 @@ class ArchiveUnavailable(ArchiveError):
 
 class RunRefused(ArchiveError):
     """This run cannot be stored, though others may be."""
+
+
+class NotAResult(RunRefused):
+    """It is not valid against the result's schema; the archive has not been touched."""

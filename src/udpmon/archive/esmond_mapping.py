@@ -98,10 +98,10 @@ def series_in(record: Json) -> Series | None:
 
 
 def is_plain_stream(result: Json) -> bool:
-    """Only an even stream on one path means what a stock throughput test means."""
+    """Only an even stream on one path, with udpmon at both ends, is like a stock test."""
     return (
         result["measurement"] == "stream"
-        and not {"paths", "bursts"} & set(result)
+        and not {"paths", "bursts", "one-ended"} & set(result)
         and not lookup(result, "spec.json.burst-size")
     )
 

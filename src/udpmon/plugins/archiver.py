@@ -13,7 +13,7 @@ from typing import Any, Iterator, NoReturn, Sequence
 from udpmon import jsonio
 from udpmon.archive.base import Archive
 from udpmon.archive.destination import Destination, OpenArchives, read_destination
-from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
+from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, NotAResult, RunRefused
 from udpmon.errors import InputError, UdpmonError
 from udpmon.jsonio import Json, lookup
 from udpmon.plugins.method import Method, enumeration, read_input, validity
@@ -86,20 +86,17 @@ def _attempt(destination: Destination, request: Json, archives: OpenArchives) ->
 
 
 def _store(opened: Archive, record: Json) -> None:
-    from udpmon.archive.conform import conform
-    from udpmon.archive.record import failure_from
-
-    result, refusal = record.get("result"), None
+    result: Any = record.get("result")
     try:
-        result = conform(result)
-    except RunRefused as error:
+        opened.store(result, record)
+    except NotAResult as error:
+        from udpmon.archive.record import failure_from
+
         # pScheduler's own failure is an ordinary failed run. Anything else is also reported.
-        if result is not None and (lookup(result, "succeeded") is not False or "id" in result):
-            refusal = error
-        result = failure_from(record, refusal)
-    opened.store(result, record)
-    if refusal:
-        raise RunRefused(f"{refusal}; a failed run is stored in its place")
+        ordinary = result is None or (lookup(result, "succeeded") is False and "id" not in result)
+        opened.store(failure_from(record, None if ordinary else error), record)
+        if not ordinary:
+            raise RunRefused(f"{error}; a failed run is stored in its place") from None
 
 
 @contextmanager
