@@ -1,5 +1,6 @@
 """What `udpmon recv` makes of known datagrams at known times."""
 
+import functools
 import json
 import random
 
@@ -340,3 +341,32 @@ def test_the_originals_stamps_overflow_without_harm(hear):
 def test_the_original_started_again_from_the_same_port(hear):
     result = hear(udpmon_stream() + udpmon_stream(2000, at=FIRST_ARRIVAL + SECOND))
     assert list(map(counts, rows(result, "streams"))) == [(1000, 0, 0, 0), (2000, 0, 0, 0)]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_jumble_gives_a_valid_result_with_no_more_packets_than_came(hear, seed):
+    chance = random.Random(seed)
+    pieces = []
+    for _ in range(chance.randint(1, 4)):
+        stream = chance.choice(_whole_streams())
+        first = chance.randrange(len(stream))
+        stretch, shift = chance.choice([0, 0.01, 1, 1, 3]), chance.choice([1, 1, 2, 9]) * SECOND
+        port, kept = chance.choice([1, 2]), chance.choice([0.1, 0.9, 1])
+        pieces += [
+            each._replace(
+                arrived=int(each.arrived * stretch) + shift + chance.choice([0, 0, 0, 90 * MS]),
+                port=port,
+            )
+            for place, each in enumerate(stream[first : first + chance.choice([1, 5, 50, 500])])
+            if place == 0 or chance.random() < kept
+        ]
+    keys = chance.choice([{}, {"mode": "VDIF_1000-2-4-2"}, {"duration": "PT60S"}])
+    packets = hear(mixed(pieces), **keys).get("packets", {})
+    others = sum(packets.get(key, 0) for key in ("duplicated", "too-late", "foreign"))
+    assert packets.get("received", 0) + others in (0, len(pieces))
+
+
+@functools.lru_cache(maxsize=None)
+def _whole_streams():
+    vdif = [vdif_stream(threads=(0, 1), vtp=vtp) for vtp in (None, 3)]
+    return [*vdif, vdif_stream(rate=50, vtp=700), mark5b_halves(), udpmon_stream()]

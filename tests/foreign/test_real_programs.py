@@ -62,7 +62,7 @@ def jive5ab(program, hosts):
     def ask(*commands):
         replies = far.run([sys.executable, "-c", ASK, *commands]).splitlines()
         print(*replies, sep="\n")
-        assert all(re.match(r"!\w+ ?[=?] [01]\b", reply) for reply in replies), replies
+        assert all(re.match(r"!\w+ ?[=?] +[01]\b", reply) for reply in replies), replies
         return replies[-1]
 
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -88,6 +88,9 @@ def test_jive5ab_records_our_stream(env, hosts, jive5ab, tmp_path, protocol, opt
     mode, count, recording = "VDIF_8000-64-8-2", 2048, tmp_path / "scan.vdif"
     jive5ab(f"mode={mode}", "mtu=9000", f"net_protocol={protocol}:4M:128k")
     jive5ab(f"net2file=open:{recording},w")
+    # At the close, jive5ab 3.1.0 may take the file for empty and remove it.
+    kept = tmp_path / "kept.vdif"
+    os.link(recording, kept)
     wait_for_port(hosts[1], "udp", 2630)
     options = [*options, "--mode", mode, "--threads", 2, "--station", "Ef", "--count", count]
     assert send(env, hosts[0], "-d", hosts[1].address, *options)["packets"] == {"sent": count}
@@ -95,9 +98,9 @@ def test_jive5ab_records_our_stream(env, hosts, jive5ab, tmp_path, protocol, opt
     jive5ab("net2file=close")
 
     # It keeps the blocks of its reordering window to itself.
-    frames = recording.stat().st_size // 8032
+    frames = kept.stat().st_size // 8032
     assert frames > count - 200
-    with vdif.open(recording, "rb") as file:
+    with vdif.open(kept, "rb") as file:
         headers = [file.read_frame().header for _ in range(frames)]
     first = headers[0]["seconds"] * 500 + headers[0]["frame_nr"]
     assert [(h["seconds"] * 500 + h["frame_nr"] - first, h["thread_id"]) for h in headers] == [

@@ -14,6 +14,7 @@ from support import live
 from support.sampler import vdif_stream, without
 from udpmon.archive import open_archive
 from udpmon.archive.conform import conform
+from udpmon.archive.esmond_mapping import stock_figures
 
 
 @contextlib.contextmanager
@@ -52,6 +53,7 @@ def test_a_stream_is_counted_kept_and_archived_and_gets_no_answer(env, tmp_path)
     assert json.loads(kept.read_text()) == result == conform(result)
     with open_archive(str(archive)) as runs:
         assert runs.latest("127.0.0.1", child.address, "recv:VDIF_1000-2-4-2") == result
+    assert stock_figures(result, loss_rate=True) == {}
 
 
 @pytest.mark.parametrize("mode", ["VDIF_1000-4-8-2 --threads 4 --no-vtp", "Mark5B-8-4-2"])

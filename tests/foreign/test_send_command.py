@@ -98,10 +98,15 @@ def test_a_held_host_sends_nothing(env, sink):
 
 
 @pytest.mark.parametrize(("how", "state"), [("hold", "idle"), ("ctrl-c", "inconclusive")])
-def test_it_can_be_stopped(env, sink, how, state):
-    with sending(env, sink, "--json", "-b", "100k", "-t", "100s") as child:
-        live.read_until(child.stderr, r"1 s  sent .*bit/s  \d+ packets\n")
-        hold(env) if how == "hold" else child.send_signal(signal.SIGINT)
+def test_it_can_be_stopped(env, sink, tmp_path, how, state):
+    kept = tmp_path / "kept.json"
+    with sending(env, sink, "--json", "-b", "100k", "-t", "100s", "--output", kept) as child:
+        live.read_until(child.stderr, r"\d s  sent .*bit/s  \d+ packets\n")
+        live.wait_for(lambda: kept.exists() and "packets" in live.checked(kept.read_text()))
+        if how == "hold":
+            hold(env)
+        else:
+            child.send_signal(signal.SIGINT)
         result = live.result_of(child)
     assert (result["verdict"]["state"], result["partial"]) == (state, True)
     assert 0 < result["duration-s"] < 60

@@ -93,6 +93,9 @@ class Listening(End):
         state = f"{sum(flow.lost for flow in flows):,} missing so far"
         if not flows:
             state = "learning the stream" if hearing.wanted else "not of the mode expected"
+        silent_s = (event["now-ns"] - max(each.facts["last-ns"] for each in hearing.streams)) / 1e9
+        if silent_s > 1:
+            state = f"nothing for {silent_s:.0f} s"
         self._watch.show(
             (event["now-ns"] - event["start-ns"]) / 1e9,
             sum(stream.facts["datagrams"] * stream.size for stream in hearing.streams),

@@ -56,7 +56,7 @@ class BlindSending(End):
             planned = {"size": step.point.size, "packet-rate": float(step.point.packet_rate)}
             self._steps = [{**planned, "count": step.count, **event}]
         if kind == "progress":
-            self._steps[0].update(status="ok", running=True)
+            self._steps[0].update(step=0, status="ok", running=True)
             sent = outcome.sent(event)
             self._show(event["elapsed-ns"] / 1e9, sent * step.point.size, f"{sent:,} packets")
         elif kind == "step":

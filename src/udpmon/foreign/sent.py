@@ -37,7 +37,9 @@ def result(plan: Plan, framing: Framing, own: Json) -> Json:
         "sender": ends.sender_name,
         "receiver": ends.receiver_name,
         "notes": [*hosts.notes(ends, described, plan), *_notes(step, found)] or None,
-        "partial": True if found and (obstacle or step["status"] != "ok") else None,
+        "partial": True
+        if found and (obstacle or found["packets"]["sent"] < step["count"])
+        else None,
         **found,
         "offered": layers.offered(
             spec.packet_size, float(spec.packet_rate), 1, float(spec.duration)
