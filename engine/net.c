@@ -13,6 +13,7 @@
 #include <linux/net_tstamp.h>
 
 #include "emit.h"
+#include "skim.h"
 #include "sys.h"
 
 /* The kernel that runs us may be newer than the headers that built us. */
@@ -196,19 +197,29 @@ static void read_control(struct net_socket *sock, struct msghdr *header,
     }
 }
 
-size_t net_receive(struct net_socket *sock, const struct net_datagram **result)
+/* How many datagrams one call reads, how much of each, and how far apart it puts them. */
+struct reading {
+    unsigned batch;
+    size_t room;
+    size_t stride;
+    int flags;
+};
+
+static const struct reading HEADS = {BATCH, NET_HEAD_BYTES, NET_HEAD_BYTES, 0};
+static const struct reading WHOLES = {WHOLE_BATCH, WHOLE_BYTES, WHOLE_BYTES, 0};
+static const struct reading PEEKS = {SKIM_BATCH, NET_HEAD_BYTES, WHOLE_BYTES, MSG_PEEK};
+
+static unsigned read_batch(struct net_socket *sock, struct reading how,
+                           struct net_datagram *datagrams)
 {
-    static _Alignas(64) uint8_t bytes[WHOLE_BATCH * WHOLE_BYTES];
-    static struct net_datagram datagrams[BATCH];
+    _Static_assert(SKIM_BATCH >= WHOLE_BATCH, "one buffer serves both");
+    static _Alignas(64) uint8_t bytes[SKIM_BATCH * WHOLE_BYTES];
     static struct control controls[BATCH];
     struct mmsghdr messages[BATCH];
     struct iovec vectors[BATCH];
 
-    bool whole = sock->whole || sock->joining;
-    unsigned batch = whole ? WHOLE_BATCH : BATCH;
-    size_t room = whole ? WHOLE_BYTES : NET_HEAD_BYTES;
-    for (unsigned i = 0; i < batch; i++) {
-        vectors[i] = (struct iovec){.iov_base = bytes + i * room, .iov_len = room};
+    for (unsigned i = 0; i < how.batch; i++) {
+        vectors[i] = (struct iovec){.iov_base = bytes + i * how.stride, .iov_len = how.room};
         messages[i].msg_hdr = (struct msghdr){
             .msg_name = &datagrams[i].route.peer,
             .msg_namelen = sizeof datagrams[i].route.peer,
@@ -218,7 +229,8 @@ size_t net_receive(struct net_socket *sock, const struct net_datagram **result)
             .msg_controllen = sizeof controls[i],
         };
     }
-    int count = recvmmsg(sock->fd, messages, batch, MSG_TRUNC, NULL);
+    int count = recvmmsg(sock->fd, messages, how.batch, MSG_TRUNC | how.flags, NULL);
+    sock->drained = count < (int)how.batch;
     if (count <= 0)
         return 0;
 
@@ -228,14 +240,28 @@ size_t net_receive(struct net_socket *sock, const struct net_datagram **result)
         struct net_datagram *datagram = &datagrams[i];
         datagram->bytes = vectors[i].iov_base;
         datagram->length = datagram->segment = messages[i].msg_len;
-        datagram->captured = min_u64(datagram->length, room);
+        datagram->captured = min_u64(datagram->length, how.room);
         datagram->kernel_time = datagram->time = now;
         datagram->tos = datagram->ttl = -1;
         datagram->route.local.any.sa_family = 0;
         read_control(sock, &messages[i].msg_hdr, datagram, now);
     }
+    return (unsigned)count;
+}
+
+size_t net_receive(struct net_socket *sock, const struct net_datagram **result)
+{
+    static struct net_datagram datagrams[BATCH];
     *result = datagrams;
-    return (size_t)count;
+    if (sock->joining && sock->skim && !sock->skim_failed && !sock->whole) {
+        if (skim_begin(sock->fd)) {
+            unsigned count = read_batch(sock, PEEKS, datagrams);
+            if (count == 0 || skim_finish(sock->fd, datagrams, count))
+                return count;
+        }
+        sock->skim_failed = true;
+    }
+    return read_batch(sock, sock->whole || sock->joining ? WHOLES : HEADS, datagrams);
 }
 
 bool net_allow_joining(struct net_socket *sock)

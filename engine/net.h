@@ -30,7 +30,7 @@ struct net_route {
 struct net_datagram {
     const uint8_t *bytes;
     size_t length;       /* on the wire */
-    size_t captured;     /* at `bytes` */
+    size_t captured;     /* at `bytes`; of joined packets, maybe only each one's head */
     size_t segment;      /* of each datagram that offload joined into this one, else `length` */
     int64_t kernel_time; /* monotonic */
     int64_t time;        /* the NIC's, if it gives one */
@@ -44,8 +44,11 @@ struct net_socket {
     int family;
     int buffer_granted;
     bool kernel_stamps;
-    bool whole;    /* read whole datagrams, not only their heads */
-    bool joining;  /* UDP_GRO is on */
+    bool whole;   /* read whole datagrams, not only their heads */
+    bool joining; /* UDP_GRO is on */
+    bool skim;    /* joined packets are large, so read only their heads if the kernel can */
+    bool skim_failed;
+    bool drained;  /* the latest read left nothing queued */
     bool segments; /* UDP_SEGMENT has not failed */
     uint32_t drops_read;
     uint64_t drops;

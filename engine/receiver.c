@@ -4,10 +4,12 @@
 
 #include "emit.h"
 #include "intake.h"
+#include "skim.h"
+#include "slice.h"
 #include "sys.h"
 
 #define LONGEST_NAP MS
-#define SHORTEST_NAP (20 * US)
+#define SHORTEST_NAP (50 * US)
 #define IDLE_WAIT (5 * MS)
 /* Reads in a row before timers and orders get their turn. */
 #define READS_PER_TURN 64
@@ -54,13 +56,14 @@ static bool drain(struct receiver *receiver)
         const struct net_datagram *datagrams;
         int64_t before = sys_now();
         size_t count = net_receive(&receiver->socket, &datagrams);
-        if (count == 0) {
-            intake->host.now = before;
-            return true;
-        }
-        intake->host.now = datagrams[count - 1].kernel_time;
+        intake->host.now = count ? datagrams[count - 1].kernel_time : before;
         for (size_t k = 0; k < count; k++)
             intake_datagram(intake, &datagrams[k]);
+        /* Reading on would chase a fast sender a packet or two at a time. */
+        if (receiver->socket.drained) {
+            intake->host.now = max_i64(intake->host.now, before);
+            return true;
+        }
     }
     return false;
 }
@@ -75,6 +78,9 @@ static void consider_joining(struct receiver *receiver)
     }
     if (receiver->socket.joining && intake->sender_batch > intake->host.joined)
         intake->host.joined = intake->sender_batch;
+    size_t size = 0;
+    intake_packet_rate(intake, &size);
+    receiver->socket.skim = size >= SKIM_LEAST_SIZE;
 }
 
 /* The kernel stamps each packet on arrival, so a fast stream can be read on a timer, which is far
@@ -114,6 +120,7 @@ void receiver_main(const struct args *args)
     receiver.may_join = args_flag(args, "offload");
     listen_on_port(sock, args);
     sock->whole = intake->check_payload;
+    slice_shorten();
 
     for (bool going = true; going;) {
         going = take_orders(intake);
