@@ -1,7 +1,7 @@
 #include "pacer.h"
 
 /* A small debt is repaid by cutting each gap by this much, which keeps it within 1 us. */
-#define GENTLE_CUT 700
+#define GENTLE_CUT 800
 /* A debt that gentle cuts would not repay in this time is repaid at the capped rate. */
 #define GENTLE_HORIZON (50 * MS)
 /* A release this close to its target counts as made on it, so that jitter in the spin loop or in
@@ -13,10 +13,10 @@
 #define BATCHER_LATE (500 * US)
 
 #define CROWD_LEAST_STALL (500 * US)
-/* One long pause is no crowd, so it takes three stalls to reach the limit. */
+/* One long pause is no crowd, so it takes four stalls to reach the limit. */
 #define CROWD_MOST_STALL (3 * MS)
-#define CROWD_STRAIN_LIMIT (7 * MS)
-#define CROWD_BEARABLE 25 /* stalls in one part in this many of the time */
+#define CROWD_STRAIN_LIMIT (10 * MS)
+#define CROWD_BEARABLE 16 /* stalls in one part in this many of the time */
 #define CROWD_FIRST_NAP (500 * US)
 #define CROWD_LONGEST_NAP (8 * MS) /* with 10 % for catching up */
 #define CROWD_HOLD (2 * SECOND)

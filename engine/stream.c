@@ -145,14 +145,20 @@ static void note_refusal(struct stream *stream, unsigned flow, unsigned count, i
         stream->link->halt = LINK_TOO_LARGE;
 }
 
+/* The time to allow for copying a datagram into the kernel. */
+static int64_t lead_of(const struct stream *stream)
+{
+    return 2 * US + (int64_t)stream->plan.size / 3;
+}
+
 /* The copy is the least even part of a send, so it is done first and the deadline only releases
  * it. Returns false if nothing has left. */
-static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t target, int64_t lead)
+static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t target)
 {
     struct net_socket *sock = &stream->link->sockets[batch->flow];
-    const uint8_t *packet = prepare(stream, batch, target);
-    int64_t began = spin_until(stream, target - lead);
-    if (!net_preload(sock, packet, stream->plan.size))
+    int64_t began = clock_of(stream);
+    target = max_i64(target, began + lead_of(stream));
+    if (!net_preload(sock, prepare(stream, batch, target), stream->plan.size))
         return false;
     batch->copy_time = clock_of(stream) - began;
     batch->released = spin_until(stream, target);
@@ -193,6 +199,21 @@ static void send_directly(struct stream *stream, struct batch *batch, int64_t ta
                 prepare(stream, batch, batch->released = clock_of(stream));
         }
     }
+}
+
+/* A direct send takes longer to leave than a preloaded one, and a change between the two spoils a
+ * gap. So one interruption does not end preloading: the datagram is loaded again, a little late. */
+static void send_batch(struct stream *stream, struct batch *batch, int64_t target, int64_t now)
+{
+    bool had_time = stream->had_time;
+    stream->had_time = target - now > lead_of(stream);
+    if (batch->count == 1 && stream->plan.size >= PRELOAD_SIZE && (had_time || stream->had_time)) {
+        for (int attempt = 0; attempt < 2; attempt++) {
+            if (send_preloaded(stream, batch, target))
+                return;
+        }
+    }
+    send_directly(stream, batch, target);
 }
 
 /* `gap` is the time that the schedule puts between the previous send and this one. */
@@ -240,7 +261,6 @@ static void send_all(struct stream *stream)
     const struct stream_plan *plan = &stream->plan;
     const struct link *link = stream->link;
     const double spacing = spacing_of(plan);
-    const int64_t lead = 2 * US + (int64_t)plan->size / 2;
     unsigned size = 1;
     int64_t now = clock_of(stream);
 
@@ -256,9 +276,7 @@ static void send_all(struct stream *stream)
         if (flow == 0)
             size = next_batch_size(stream);
         struct batch batch = {.flow = flow, .count = size};
-        bool preload = size == 1 && plan->size >= PRELOAD_SIZE && target - now > lead;
-        if (!preload || !send_preloaded(stream, &batch, target, lead))
-            send_directly(stream, &batch, target);
+        send_batch(stream, &batch, target, now);
         if (batch.count == 0)
             return;
 

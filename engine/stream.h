@@ -30,7 +30,8 @@ struct stream {
     int64_t cpu_at_start;
     int64_t cpu;
     int64_t elapsed;
-    int64_t woke; /* when the latest sleep was to end */
+    int64_t woke;  /* when the latest sleep was to end */
+    bool had_time; /* to preload the latest datagram */
     int64_t next_poll;
     int64_t next_report;
     int64_t interval_end;

@@ -1,9 +1,11 @@
 /* Runs the schedule, the pacer and the batcher on a simulated host. The command line has the
  * schedule: numerator= denominator= burst= burst-gap= count= catch-up-ppm= most=
+ * longest-burst=
  *
  *     due index=
  *     send count= [call-cost= packet-cost=]   reports each send as [due, released, packets]
  *     stall for=
+ *     slip at= for=                           reports the nap that the crowd then calls for
  *     finish                                  reports the pacer's own figures */
 #include "pacer.h"
 #include "script.h"
@@ -11,6 +13,7 @@
 static struct schedule schedule;
 static struct pacer pacer;
 static struct batcher batcher;
+static struct crowd crowd;
 static uint64_t sent;
 static int64_t now;
 
@@ -65,6 +68,8 @@ int main(int argc, char **argv)
     pacer_init(&pacer, schedule_due(&schedule, script_count(&line, "count", 1) - 1),
                script_int(&line, "catch-up-ppm", 100000));
     batcher_init(&batcher, (unsigned)script_count(&line, "most", 1));
+    crowd_init(&crowd, script_int(&line, "longest-burst", SECOND),
+               script_int(&line, "catch-up-ppm", 100000));
 
     while (script_next(&line)) {
         if (args_verb_is(&line, "due")) {
@@ -75,6 +80,11 @@ int main(int argc, char **argv)
             send_packets(&line);
         } else if (args_verb_is(&line, "stall")) {
             now += script_int(&line, "for", 0);
+        } else if (args_verb_is(&line, "slip")) {
+            crowd_observe(&crowd, script_int(&line, "at", 0), script_int(&line, "for", 0));
+            emit_begin("nap");
+            emit_i64("ns", crowd.nap);
+            emit_end();
         } else if (args_verb_is(&line, "finish")) {
             report();
         } else {

@@ -122,3 +122,37 @@ def test_a_stall_alone_does_not_start_batching(drive):
     script = ["send count=1 call-cost=50000000", "send count=5000 call-cost=5000"]
     (_, sends), _ = simulate(drive, script, numerator=15625, count=100_000, most=8)
     assert {packets for _, _, packets in sends} == {1}
+
+
+def naps(drive, slips, **schedule):
+    """After each of these (time, slip)."""
+    script = [line("slip", at=time, for_=slip) for time, slip in slips]
+    return [event["ns"] for event in drive("pace", script, numerator=100 * US, **schedule)]
+
+
+def every(period, slip, count=20):
+    return [(period * (i + 1), slip) for i in range(count)]
+
+
+@pytest.mark.parametrize(
+    "slips",
+    [[(SECOND, SECOND), (SECOND + 2 * MS, MS)], every(100 * MS, 4 * MS), every(MS, 100 * US)],
+    ids=["one long pause", "stalls that catching up repays", "interrupts"],
+)
+def test_a_sender_that_can_cope_keeps_spinning(drive, slips):
+    assert set(naps(drive, slips)) == {0}
+
+
+def test_naps_double_while_stalls_go_on_and_halve_once_they_cease(drive):
+    calm = [(3 * SECOND * (i + 1), 0) for i in range(5)]
+    found = naps(drive, every(8 * MS, 4 * MS) + calm)
+    ladder = [0, 500 * US, MS, 2 * MS, 4 * MS, 8 * MS]
+    assert list(dict.fromkeys(found[:20])) == ladder
+    assert found[19:] == ladder[::-1]
+
+
+@pytest.mark.parametrize(
+    ("limit", "longest"), [({"catch_up_ppm": 1000}, 80 * US), ({"longest_burst": MS}, MS)]
+)
+def test_a_full_reservation_or_the_largest_burst_bounds_the_nap(drive, limit, longest):
+    assert max(naps(drive, every(8 * MS, 4 * MS), **limit)) == longest
