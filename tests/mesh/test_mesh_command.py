@@ -12,7 +12,7 @@ from udpmon.measure import plan
 
 def texts(folder):
     found = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_text() for path in found}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
 @pytest.mark.parametrize("path", EXAMPLE_LISTS, ids=lambda path: path.parent.name)

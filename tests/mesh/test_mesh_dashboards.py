@@ -22,7 +22,7 @@ PAIR = (station("Tel", circuit_address="192.0.2.1"), correlator(circuit_address=
 
 def cells(done):
     """Each grid's command and link for the one pair, with MaDDash's variables filled in."""
-    config = yaml.safe_load((done.out / "maddash/maddash.yaml").read_text())
+    config = yaml.safe_load((done.out / "maddash/maddash.yaml").read_bytes())
     addresses = {member["id"]: member["map"]["default"] for member in config["groupMembers"]}
     found = {}
     for grid in config["grids"]:
@@ -49,7 +49,13 @@ def test_maddashs_commands_find_the_circuits_run_in_esmond(generate):
             name.split(" - ")[-1]: cli.main(command.split()[1:])
             for name, (command, _) in cells(done).items()
         }
-    assert statuses == {"Verdict": 2, "Loss": 2, "Wire rate": 1, "Reordering": 0, "Jitter": 3}
+    assert statuses == {
+        "Current verdict": 2,
+        "Loss": 2,
+        "Wire rate": 1,
+        "Reordering": 0,
+        "Jitter": 3,
+    }
 
 
 @pytest.mark.parametrize(
@@ -70,7 +76,7 @@ def test_maddashs_commands_find_the_circuits_run_in_esmond(generate):
 )
 def test_a_cell_links_to_the_pairs_history(generate, settings, page, query):
     done = generate(*PAIR, ip_tos=184, **settings)
-    url, asked = cells(done)[f"VLBI - {SLOW} tos=184 - Verdict"][1].split("?")
+    url, asked = cells(done)[f"VLBI - {SLOW} tos=184 - Current verdict"][1].split("?")
     assert url == page
     assert {key: parse_qs(asked)[key][0] for key in query} == query
     entry = done.read("maddash/agent-grids.json")["grids"]["vlbi_verdict"]["visualization"]
@@ -105,3 +111,11 @@ def test_the_grafana_agents_panels_cannot_see_age_and_so_are_never_green(generat
     displays = done.read("grafana/agent-displays.json")["displays"]
     assert set(displays) == set(done.read("template.json")["tasks"])
     assert "green" not in {step["color"] for one in displays.values() for step in one["thresholds"]}
+
+
+def test_maddash_yaml_keeps_names_and_the_style_that_its_parser_needs(generate):
+    names = ["O'Higgins: #1", "No", "Metsähovi", "007"]
+    listed = [station(name, host=f"h{n}.example.net") for n, name in enumerate(names)]
+    text = (generate(*listed, correlator()).out / "maddash/maddash.yaml").read_text("utf-8")
+    assert [member["label"] for member in yaml.safe_load(text)["groupMembers"]] == [*names, "Corr"]
+    assert not re.search(r"(?m)^-|^ *- \w+:|\\", text)

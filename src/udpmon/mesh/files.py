@@ -6,8 +6,6 @@ import os
 from pathlib import Path
 from typing import Iterator
 
-import yaml
-
 from udpmon import jsonio
 from udpmon.errors import InputError
 from udpmon.jsonio import Json
@@ -15,13 +13,12 @@ from udpmon.mesh import archives, hosts, template
 from udpmon.mesh.grafana import agent as grafana_agent
 from udpmon.mesh.grafana import grid, pair
 from udpmon.mesh.maddash import agent as maddash_agent
-from udpmon.mesh.maddash import plugins, server
+from udpmon.mesh.maddash import dialect, plugins, server
 from udpmon.mesh.model import Mesh
 from udpmon.mesh.tasks import Task
 from udpmon.mesh.workload import Workload
 
 PLUGIN_FOLDER = "maddash/plugins/"
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def render(mesh: Mesh, tasks: list[Task], loads: list[Workload]) -> dict[str, str]:
@@ -39,7 +36,7 @@ def write(folder: Path, texts: dict[str, str]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{path.name}.{os.getpid()}")
             try:
-                draft.write_text(text, encoding="ascii")
+                draft.write_text(text, encoding="utf-8")
                 draft.replace(path)
             except OSError:
                 draft.unlink(missing_ok=True)
@@ -77,8 +74,4 @@ def _contents(mesh: Mesh, tasks: list[Task], loads: list[Workload]) -> Iterator[
 
 
 def _text(path: str, content: Json) -> str:
-    if path.endswith(".yaml"):
-        # Through JSON, so that no object is there twice and becomes an anchor.
-        plain = jsonio.loads(jsonio.dumps(content))
-        return str(yaml.dump(plain, Dumper=_DUMPER, sort_keys=False, width=4096))
-    return jsonio.dumps(content, indent=2) + "\n"
+    return dialect.dumps(content) if path.endswith(".yaml") else jsonio.dumps(content, 2) + "\n"

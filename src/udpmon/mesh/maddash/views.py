@@ -37,7 +37,8 @@ def _figure(metric: str, what: str, scale: int, unit: str) -> View:
 
 
 VIEWS = (
-    View(VERDICT, "Verdict", "Carries the mode", "Marginal", "Does not carry the mode"),
+    # The agent sorts grids by name, and this one belongs at the top.
+    View(VERDICT, "Current verdict", "Carries the mode", "Marginal", "Does not carry the mode"),
     View("loss", METRICS["loss"].title, "Loss up to loss-warn", "Over loss-warn", "Over loss-fail"),
     _figure("wire-rate", "Short of the mode by", 100, "%"),
     _figure("reordering", "Reordered by", 1, "places"),
