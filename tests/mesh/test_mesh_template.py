@@ -164,7 +164,7 @@ def test_every_archive_gets_good_runs_by_template_and_failed_ones_by_default(
     assert not (done.out / "hosts/corr/default-archives").exists()
     for name, archive in archives.items():
         default = done.read(f"hosts/a/default-archives/udpmon-{name}.json")
-        assert ("runs" in archive, default["runs"], default["schema"]) == (False, "failed", 2)
+        assert ("runs" in archive, default["runs"], "schema" in default) == (False, "failed", False)
         filled = json.dumps(archive["data"]).replace("{% scheduled_by_address %}", "a.example.net")
         assert default["data"] == json.loads(filled)
         if archive["archiver"] == "vlbi":

@@ -48,7 +48,8 @@ def for_failed_runs(settings: Settings, host: str) -> dict[str, Json]:
     """A sender's default archives. A template cannot ask for failed runs: the MaDDash
     agent rejects the key."""
     archives = of_udpmon(settings, host)
-    return {name: {"schema": 2, **one, "runs": "failed"} for name, one in archives.items()}
+    # In a task this key needs schema 2, but pScheduler ignores a default that states it.
+    return {name: {**one, "runs": "failed"} for name, one in archives.items()}
 
 
 def opensearch_url(settings: Settings) -> str | None:
