@@ -68,7 +68,8 @@ def test_a_ramp_finds_a_shapers_rate(bridged):
     ramp = ["--measurement", "ramp", "--packet-size", 8040, "--bandwidth", "100M"]
     result = pair.run(*ramp, "--duration", "12s", "--overload")
     assert result["duration-s"] <= 12.5
-    if result["ramp"].get("limit") == "host":
+    assert result.get("wire-rate", 0) < 37.1e6
+    if result["ramp"].get("limit") != "path" or "at least" in live.reasons(result):
         live.skip_if_host_was_the_limit(result)
     assert result["wire-rate"] == pytest.approx(37e6, rel=0.03)
     assert result["ramp"]["limit"] == "path"

@@ -34,6 +34,7 @@ def perform(monkeypatch, spec, capacity, queue_s=0.0, round_trip_s=0.0):
         report = {
             **{"status": "ok", "count": step.count, "elapsed-ns": seconds * 1e9},
             **{"last-due-ns": seconds * 1e9, "last-sent-ns": seconds * 1e9, "longest-stall-ns": 0},
+            **{"max-late-ns": 0, "batch": 1, "packet-rate": float(step.point.packet_rate)},
             "round-trip-ns": round_trip_s * 1e9,
             "flows": [{"sent": step.count, "refused": 0}],
             "outcome": {"received": received, "drops": 0, "span-ns": round(span * 1e9)},

@@ -54,7 +54,7 @@ def result(plan: Plan, framing: Framing, own: Json) -> Json:
 def _figures(step: Json, spec: Spec, layers: figures.Layers) -> Json:
     sent = outcome.sent(step)
     leg = legs.Leg(step, _NOTHING_HEARD, ())
-    paced = figures.of_legs([leg], _NOWHERE, layers, outcome.STREAM_TOLERANCE)
+    paced = figures.of_legs([leg], _NOWHERE, layers)
     last_share = max(timeline.due_s(sent, spec) - step["last-due-ns"] / 1e9, 0)
     return figures.defined(
         {

@@ -5,28 +5,34 @@ from __future__ import annotations
 
 from udpmon.jsonio import Json
 
-STREAM_TOLERANCE = 0.001
-# A sweep or ramp reports the rate that each step really had, so it can allow more.
-STEP_TOLERANCE = 0.01
+TOLERANCE = 0.001  # of the rate, at the sender and on arrival
 # A pause just before the end leaves no time to catch up, yet says nothing of the host's speed.
 FORGIVEN_STALL_NS = 20e6
+HARMLESS_DELAY_NS = 2e6
 
 
 def sent(step: Json) -> int:
     return sum(flow["sent"] for flow in step["flows"])
 
 
-def held_rate(step: Json, tolerance: float) -> bool:
+def held_rate(step: Json) -> bool:
     forgiven = min(step["longest-stall-ns"], FORGIVEN_STALL_NS)
     late = step["last-sent-ns"] - step["last-due-ns"] - forgiven
     unsent = step["count"] * len(step["flows"]) - sent(step)
     cut_short = unsent > 0 and step["status"] == "ok" and step.get("running") is None
-    return bool(late <= tolerance * step["last-sent-ns"]) and not cut_short
+    return bool(late <= TOLERANCE * step["last-sent-ns"]) and not cut_short
+
+
+def _stretch_ns(step: Json) -> float:
+    """How much longer than is harmless the packets took to arrive than to leave."""
+    span = step.get("outcome", {}).get("span-ns", 0)
+    return float(span - (1 + TOLERANCE) * step["last-sent-ns"] - HARMLESS_DELAY_NS)
 
 
 def queue_grew(step: Json) -> bool:
-    """The packets took longer to arrive than to leave: a buffer hid an overload."""
-    return bool(step.get("outcome", {}).get("span-ns", 0) > 1.005 * step["last-sent-ns"] + 2e6)
+    """A buffer hid an overload. The sender's own bursts and catching up leave a queue, too."""
+    own_ns = step["max-late-ns"] + (step["batch"] - 1) * 1e9 / step["packet-rate"]
+    return bool(_stretch_ns(step) > own_ns)
 
 
 def limit_met(step: Json, loss_limit: float) -> str | None:
@@ -38,6 +44,6 @@ def limit_met(step: Json, loss_limit: float) -> str | None:
     by_hosts = step["outcome"]["drops"] + sum(flow["refused"] for flow in step["flows"])
     if lost - by_hosts > loss_limit * total or queue_grew(step):
         return "path"
-    if lost > loss_limit * total or not held_rate(step, STEP_TOLERANCE):
+    if lost > loss_limit * total or not held_rate(step) or _stretch_ns(step) > 0:
         return "host"
     return None

@@ -102,13 +102,13 @@ def of_flows(flows: Sequence[Flow], legs: Sequence[Leg], where: Location, layers
     )
 
 
-def of_legs(legs: Sequence[Leg], where: Location, layers: Layers, tolerance: float) -> Json:
+def of_legs(legs: Sequence[Leg], where: Location, layers: Layers) -> Json:
     """For whole legs that ran at one time."""
     flows = [flow for leg in legs for flow in leg.flows]
     figures = of_flows(flows, legs, where, layers)
     if "corrupted" in legs[0].rx:
         figures["packets"]["corrupted"] = sum(leg.rx["corrupted"] for leg in legs)
-    return defined({**figures, "arrived": _arrived(legs), "pacing": _pacing(legs, tolerance)})
+    return defined({**figures, "arrived": _arrived(legs), "pacing": _pacing(legs)})
 
 
 def is_coarse(leg: Leg) -> bool:
@@ -199,7 +199,7 @@ def _arrived(legs: Sequence[Leg]) -> Json:
     return {**seen, "ecn-marked": marked} if seen["dscp"] else {}
 
 
-def _pacing(legs: Sequence[Leg], tolerance: float) -> Json:
+def _pacing(legs: Sequence[Leg]) -> Json:
     steps = [leg.tx for leg in legs if leg.tx["sends"]]
     if not steps:
         return {}
@@ -214,7 +214,7 @@ def _pacing(legs: Sequence[Leg], tolerance: float) -> Json:
         {
             "throughput": reached if timed else None,
             "rate-ratio": min(ratios, default=None),
-            "held": all(outcome.held_rate(step, tolerance) for step in steps),
+            "held": all(outcome.held_rate(step) for step in steps),
             "on-time": sum(step["on-time"] for step in timed) / gaps if timed else None,
             "max-late-us": max(step["max-late-ns"] for step in steps) / 1000,
             "end-late-us": max(step["last-sent-ns"] - step["last-due-ns"] for step in steps) / 1000,

@@ -9,6 +9,7 @@ from typing import Iterator
 from udpmon.jsonio import Json
 from udpmon.measure import outcome
 from udpmon.measure.plan import OVERLOAD, Plan
+from udpmon.measure.steps import RAMP_RESOLUTION
 from udpmon.result import figures, hosts, location, verdict
 from udpmon.result.figures import Layers
 from udpmon.result.legs import Ends, Leg
@@ -22,18 +23,21 @@ POLICED_BELOW = 1.1
 USUAL_PAYLOADS = (8000, 5000, 1280, 1000)
 # What a ramp takes over from its best step.
 _BEST_KEYS = (
-    *("throughput", "wire-rate", "packets", "loss-location", "loss-pattern", "reordering"),
+    *("packets", "loss-location", "loss-pattern", "reordering"),
     *("gaps", "delay-variation", "jitter", "arrived", "pacing"),
 )
 
 
 def _step(leg: Leg, plan: Plan, layers: Layers) -> Json:
     tx = leg.tx
-    found = figures.of_legs([leg], location.of_legs([leg]), layers, outcome.STEP_TOLERANCE)
+    found = figures.of_legs([leg], location.of_legs([leg]), layers)
     findings = verdict.faults(found, plan.spec)
     if outcome.queue_grew(tx):
         reason = "The packets arrived more slowly than they left: a queue on the path was filling."
         findings.append(Finding("warn", reason))
+    elif not findings and outcome.limit_met(tx, plan.spec.loss_warn) == "host":
+        reason = "The sender's own bursts left a queue on the path, which may hide an overload."
+        findings.append(Finding("inconclusive", reason))
     if not found["packets"]["sent"] or tx["status"] != "ok" or leg.running:
         findings.append(Finding("inconclusive", "This step did not run to its end."))
     rate = tx["packet-rate"]
@@ -127,18 +131,24 @@ def ramp(ends: Ends, plan: Plan, layers: Layers) -> tuple[Json, list[Finding]]:
     roof = min((_rate(step) for step, limit in climbed if limit == "path"), default=float("inf"))
     passed = [step for step, limit in climbed if limit is None and _rate(step) < roof]
     best = max(passed, key=lambda step: (_rate(step), step["packets"]["sent"]), default=None)
-    above = [(s, limit) for s, limit in climbed if limit and (not best or _rate(s) > _rate(best))]
-    barrier = min(above, key=lambda pair: (_rate(pair[0]), pair[1] != "path"), default=None)
+    above = [
+        (_blame(step, limit, spec.loss_warn), step)
+        for step, limit in climbed
+        if limit and (not best or _rate(step) > _rate(best))
+    ]
+    # One step that the path failed shows that it is a limit, whatever the hosts did in the others.
+    barrier = min(above, key=lambda pair: (pair[0] != "path", _rate(pair[1])), default=None)
 
     result = _common(ends, steps)
     found: Json = {}
     if best:
         result.update({key: best[key] for key in best if key in _BEST_KEYS})
+        result.update({key: best["offered"][key] for key in ("throughput", "wire-rate")})
         found["highest-mode"] = highest_mode(_rate(best), spec, layers.overhead)
     ceiling = plan.wire_rate(plan.ceiling(spec.packet_size, layers.ip_version), layers.ip_version)
     if barrier:
-        found["limit"] = _blame(*barrier, spec.loss_warn)
-        findings = _below_ceiling(best, barrier[0], found, float(ceiling))
+        found["limit"] = barrier[0]
+        findings = _below_ceiling(best, barrier[1], found, float(ceiling))
     elif best and _rate(best) >= ceiling * (1 - 1e-9):
         found["limit"] = "ceiling"
         findings = verdict.too_short(best["packets"]["sent"], spec)
@@ -171,7 +181,8 @@ def _below_ceiling(best: Json | None, barrier: Json, found: Json, ceiling: float
     if best is None:
         reason = f"{who} carried no rate cleanly, down to {_at(barrier)}."
     else:
-        reason = f"{who} carries {_at(best)}, not the {format_rate(ceiling)} asked for."
+        at_least = "at least " if _rate(barrier) > 1.01 * RAMP_RESOLUTION * _rate(best) else ""
+        reason = f"{who} carries {at_least}{_at(best)}, not the {format_rate(ceiling)} asked for."
         if found["highest-mode"]:
             reason += f" The highest mode that fits is {found['highest-mode']}."
     return [Finding(state, reason), Finding(state, _findings_at(barrier)[0].reason)]

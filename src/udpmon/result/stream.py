@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Sequence
 
 from udpmon.jsonio import Json
-from udpmon.measure import outcome
 from udpmon.measure.plan import Plan
 from udpmon.result import figures, histograms, location, timeline, verdict
 from udpmon.result.figures import Layers
@@ -38,7 +37,7 @@ def of_path(
     """One path's figures and findings. It must have a leg."""
     (leg,) = ends.legs
     where = location.of_part(leg.flows, _socket_locations(paths)[ends.path.receiver])
-    found = figures.of_legs([leg], where, layers, outcome.STREAM_TOLERANCE)
+    found = figures.of_legs([leg], where, layers)
     found["offered"] = _offered(plan, layers, plan.spec.parallel)
     return found, verdict.of_stream(found, plan.spec)
 
@@ -48,9 +47,7 @@ def total(paths: Sequence[Ends], plan: Plan, layers: Layers) -> Json:
     paths = [ends for ends in paths if ends.legs]
     legs = [ends.legs[0] for ends in paths]
     locations = _socket_locations(paths)
-    found = figures.of_legs(
-        legs, location.summed(locations.values()), layers, outcome.STREAM_TOLERANCE
-    )
+    found = figures.of_legs(legs, location.summed(locations.values()), layers)
     packets = found["packets"]
     found.update(figures.consequences(packets, packets["sent"] * plan.spec.packet_size))
     flows = [
