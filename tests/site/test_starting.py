@@ -233,7 +233,7 @@ def test_a_result_that_cannot_be_archived_is_still_shown(open_site, allow_tests,
 )
 def test_a_run_without_a_result(client, node, state, keys, message):
     node.reach(state, **keys)
-    assert message in wait_for(client, submit(client), "The test was not made")
+    assert message in wait_for(client, submit(client), "There is no result")
 
 
 def test_a_run_that_never_ends_is_given_up(client, node, monkeypatch):

@@ -98,8 +98,8 @@ class Node:
             task = f"https://node.invalid/pscheduler/tasks/{uuid.uuid4()}"
             return self.refusal or (200, json.dumps(task))
         if method == "DELETE":
-            self.cancelled = True
-            return 200, "OK"
+            self.cancelled = path.endswith(f"?key={self.tasks[-1].get('_key', 'unknown')}")
+            return (200, "OK") if self.cancelled else (403, "Forbidden")
         if path.endswith("/runs/first?wait=0") and self.run:
             return 200, json.dumps(self.run)
         return 404, "Resource Not found."

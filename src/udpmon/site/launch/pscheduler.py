@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import secrets
 import time
 from contextlib import suppress
 from typing import Any
@@ -75,6 +76,8 @@ class _Node:
     def __init__(self, name: str, verify_tls: bool | str) -> None:
         self.name = name
         self._verify_tls = verify_tls
+        # From another host, pScheduler cancels a task only for whoever gave it its key.
+        self._key = secrets.token_hex(16)
 
     def url(self, path: str) -> str:
         return f"https://{self.name}/pscheduler/{path}"
@@ -83,6 +86,7 @@ class _Node:
         """The new task's path. Only its id is taken from the reply, never a host."""
         task = {
             "schema": 1,
+            "_key": self._key,
             "test": {"type": "udpmon", "spec": spec},
             "schedule": {"slip": f"PT{SLIP_S}S"},
         }
@@ -99,7 +103,7 @@ class _Node:
         return record if isinstance(record, dict) else None
 
     def cancel(self, task: str) -> None:
-        self._require_success(self._ask("DELETE", task, _ASK_S), "refused")
+        self._require_success(self._ask("DELETE", f"{task}?key={self._key}", _ASK_S), "refused")
 
     def _ask(
         self, method: str, path: str, timeout_s: float, body: Json | None = None

@@ -49,4 +49,4 @@ def sentence(message: str) -> str:
     first = message.partition(" ")[0]
     if first.isalpha() and first.islower():
         message = message[0].upper() + message[1:]
-    return message if message.endswith((".", "?")) else message + "."
+    return message if "\n" in message or message.endswith((".", "?")) else message + "."
