@@ -88,6 +88,7 @@ SCHEDULE = {"start": "2026-01-31T12:00:00+00:00", "duration": "PT9S"}
         ({"schedule": {}}, "no schedule"),
         ({"participant": 2}, "no participant 2"),
         ({"participant-data": [{"_token": None}, {}]}, "lacks a token"),
+        ({"participant-data": None}, "Submit the task again"),
     ],
 )
 def test_a_run_that_cannot_start_fails_in_the_way_that_reaches_the_user(extra, error):

@@ -39,6 +39,12 @@ def _address_towards_dest(spec: Spec) -> str:
 
 def token(shares: Any) -> bytes:
     """The run's secret, to which every participant gave a random part."""
+    if shares is None:
+        # Its runner reads a run some seconds ahead, which can be before a slow lead has done.
+        raise InputError(
+            "pScheduler started the run before the participant data reached this node, which can"
+            " happen when a node is overloaded. Submit the task again, or give it a later --start"
+        )
     try:
         parts = [bytes.fromhex(share["_token"]) for share in shares]
     except (TypeError, KeyError, ValueError):
