@@ -94,7 +94,7 @@ def _speed(host: Host, name: str, stream: Stream) -> Finding:
     wire_rate = stream.wire_rate(vlan)
     text = (
         f"{name} runs at {format_rate(line_rate)}, and the stream takes {format_rate(wire_rate)}"
-        f" on the wire ({100 * wire_rate / line_rate:.1f} %)."
+        f" on the wire, {100 * wire_rate / line_rate:.1f} % of that."
     )
     if wire_rate <= _BUSY_SHARE * line_rate:
         return Finding("speed", OK, text)

@@ -26,7 +26,7 @@ def check(host: Host, interface: str | None) -> Iterator[Finding]:
     data = Port(PSCHEDULER_PORT if node else SERVE_PORT, "udp")
     yield _data_port(host, data)
     ports = [data] if node else [Port(SERVE_PORT, "tcp"), data]
-    yield _firewalld(host, ports, interface) or _ufw(host, ports) or _other_firewall(ports)
+    yield _ufw(host, ports) or _firewalld(host, ports, interface) or _other_firewall(ports)
 
 
 def _data_port(host: Host, port: Port) -> Finding:
@@ -66,7 +66,7 @@ def _firewalld(host: Host, ports: Sequence[Port], interface: str | None) -> Find
     zone = _zone(host, interface) if state.status == 0 else None
     settings = host.output("firewall-cmd", f"--info-zone={zone}") if zone else None
     if settings is None:
-        return Finding("firewall", UNKNOWN, "firewalld did not answer this user; try with sudo.")
+        return Finding("firewall", UNKNOWN, "firewalld did not answer; try with sudo.")
     opened = _field(settings, "ports")
     for service in _field(settings, "services"):
         opened += _field(host.output("firewall-cmd", f"--info-service={service}") or "", "ports")
@@ -97,7 +97,7 @@ def _ufw(host: Host, ports: Sequence[Port]) -> Finding | None:
         return None
     status = host.output("ufw", "status", "verbose")
     if status is None:
-        return Finding("firewall", UNKNOWN, "ufw did not answer this user; try with sudo.")
+        return Finding("firewall", UNKNOWN, "ufw did not answer; try with sudo.")
     if "Status: active" not in status:
         return None
     closed = [port for port in ports if not _ufw_allows(status, port)]
