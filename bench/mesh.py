@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import csv
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -26,7 +27,7 @@ sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
 from support.results import make_result  # noqa: E402
 from udpmon.archive import open_archive  # noqa: E402
 
-ROUNDS = 9
+ROUNDS = 7
 TELESCOPES, CORRELATORS = 290, 10
 MODES = ["VDIF_8000-1024-16-2", "VDIF_8000-2048-16-2", "VDIF_8000-4096-32-2"]
 SETTINGS = {
@@ -36,17 +37,23 @@ SETTINGS = {
 }
 
 
-def median_s(*words: object) -> float:
+def medians(*words: object) -> str:
     """ROUND in a word becomes the round's number."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "src")}
-    times = []
+    elapsed, cpu = [], []
     for number in range(ROUNDS):
         options = (str(word).replace("ROUND", str(number)) for word in words)
         command = [sys.executable, "-m", "udpmon", *options]
-        start = time.perf_counter()
+        start, used = time.perf_counter(), cpu_s()
         subprocess.run(command, env=environment, check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        elapsed.append(time.perf_counter() - start)
+        cpu.append(cpu_s() - used)
+    return f"{statistics.median(elapsed):.2f} s, {statistics.median(cpu):.2f} s of CPU"
+
+
+def cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def stations() -> list[dict[str, str]]:
@@ -87,25 +94,25 @@ def write_yaml(path: Path) -> Path:
     return path
 
 
-def check_s(location: str) -> float:
+def time_check(location: str) -> str:
     sender, receiver = "telescope.example.net", f"c{uuid.uuid4().hex}.example.net"
     cell = {"sender": sender, "receiver": receiver, "series": MODES[0]}
     with open_archive(location, missing_ok=True) as archive:
         for hours in reversed(range(30 * 24)):
             archive.store(make_result(start=time.time() - 3600 * hours, seconds=30, **cell))
     time.sleep(2)  # OpenSearch shows a document a second after it takes it.
-    return median_s("check", "--archive", location, *(f"--{k}={v}" for k, v in cell.items()))
+    return medians("check", "--archive", location, *(f"--{k}={v}" for k, v in cell.items()))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for path in (write_yaml(folder / "list.yaml"), write_csv(folder / "list.csv")):
-            seconds = median_s("mesh", path, "--out", f"{path}.ROUND")
-            print(f"mesh, 300 stations, {path.suffix[1:]}: {seconds:.2f} s (target 2 s)")
+            taken = medians("mesh", path, "--out", f"{path}.ROUND")
+            print(f"mesh, 300 stations, {path.suffix[1:]}: {taken} (target 2 s)")
         for location in (str(folder / "runs.sqlite"), *sys.argv[1:]):
             shown = location if "://" in location else "SQLite"
-            print(f"check, 720 runs, {shown}: {check_s(location):.3f} s (target 0.3 s)")
+            print(f"check, 720 runs, {shown}: {time_check(location)} (target 0.3 s)")
 
 
 if __name__ == "__main__":
