@@ -338,14 +338,23 @@ bool net_collect_errors(struct net_socket *sock)
 }
 
 static int send_segmented(struct net_socket *sock, const uint8_t *bytes, size_t size,
-                          unsigned count)
+                          unsigned count, int flags)
 {
     struct control control;
     struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size * count};
     struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
     uint16_t segment = (uint16_t)size;
     attach(&header, &control, IPPROTO_UDP, UDP_SEGMENT, &segment, sizeof segment);
-    return sendmsg(sock->fd, &header, 0) < 0 ? -1 : (int)count;
+    return sendmsg(sock->fd, &header, flags) < 0 ? -1 : (int)count;
+}
+
+/* After a failed send. EIO: an older kernel, and an interface without checksum offload. */
+static bool give_up_segments(struct net_socket *sock)
+{
+    if (!sock->segments || (errno != EIO && errno != EINVAL))
+        return false;
+    sock->segments = false;
+    return true;
 }
 
 static int send_each(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
@@ -365,11 +374,9 @@ static int send_once(struct net_socket *sock, const uint8_t *bytes, size_t size,
     if (count == 1)
         return send(sock->fd, bytes, size, 0) < 0 ? -1 : 1;
     if (sock->segments) {
-        int sent = send_segmented(sock, bytes, size, count);
-        /* EIO: an older kernel, and an interface without checksum offload. */
-        if (sent > 0 || (errno != EIO && errno != EINVAL))
+        int sent = send_segmented(sock, bytes, size, count, 0);
+        if (sent > 0 || !give_up_segments(sock))
             return sent;
-        sock->segments = false;
     }
     return send_each(sock, bytes, size, count);
 }
@@ -392,12 +399,19 @@ unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, un
 
 bool net_preload(struct net_socket *sock, const uint8_t *bytes, size_t size)
 {
+    /* Only as a batch, even of one, does a pending datagram leave its checksum to the NIC. */
+    if (sock->segments)
+        return send_segmented(sock, bytes, size, 1, MSG_MORE) > 0;
     return send(sock->fd, bytes, size, MSG_MORE) >= 0;
 }
 
 bool net_release(struct net_socket *sock)
 {
-    return send(sock->fd, "", 0, 0) >= 0;
+    if (send(sock->fd, "", 0, 0) >= 0)
+        return true;
+    if (give_up_segments(sock))
+        errno = EAGAIN;
+    return false;
 }
 
 /* The kernel discards a pending datagram when an addition would make it too large. */

@@ -76,7 +76,8 @@ void net_answer(struct net_socket *sock, const struct net_route *route, const ui
 unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count);
 
 /* Copies one datagram into the kernel, to be sent by net_release or dropped by net_retract.
- * The first two return whether they worked, with errno set if not. */
+ * The first two return whether they worked, with errno set if not. After EAGAIN nothing is
+ * pending, and the datagram may be sent again. */
 bool net_preload(struct net_socket *sock, const uint8_t *bytes, size_t size);
 bool net_release(struct net_socket *sock);
 void net_retract(struct net_socket *sock);

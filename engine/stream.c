@@ -29,7 +29,7 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
     pacer_init(&stream->pacer, schedule_due(&plan->schedule, plan->count * link->flows - 1),
                plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
-    double longest_burst = spacing_of(plan) * stream->batcher.most;
+    double longest_burst = spacing_of(plan) * (stream->batcher.most - 0.5);
     crowd_init(&stream->crowd, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
                plan->catch_up_ppm);
 }
@@ -166,8 +166,11 @@ static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t t
         net_retract(sock);
         return false;
     }
-    if (!net_release(sock))
-        note_refusal(stream, batch->flow, 1, errno);
+    if (net_release(sock))
+        return true;
+    if (errno == EAGAIN)
+        return false;
+    note_refusal(stream, batch->flow, 1, errno);
     return true;
 }
 
@@ -251,9 +254,10 @@ static void mind_the_crowd(struct stream *stream, int64_t target, int64_t gap)
     struct pacer *pacer = &stream->pacer;
     /* Waiting for a slow interface is not waiting for the CPU. */
     crowd_observe(&stream->crowd, pacer->released, stream->blocked ? 0 : pacer->anchor - target);
-    /* The nap makes a send late on purpose, and waking may take half as long again. */
+    /* A nap makes sends late on purpose, and waking may take half as long again. A nap that fits
+     * well inside the gap needs no bursts, and its leeway allows none. */
     int64_t nap = stream->crowd.nap;
-    pacer->leeway = nap ? max_i64(nap - gap, 0) + max_i64(nap, gap) / 2 : 0;
+    pacer->leeway = 2 * nap > gap ? nap + nap / 2 : nap ? gap / 3 : 0;
 }
 
 static void send_all(struct stream *stream)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,10 +54,25 @@ int setsockopt(int fd, int level, int name, const void *value, socklen_t size)
     return REAL(setsockopt)(fd, level, name, value, size);
 }
 
+static bool pending_as_batch;
+
+static bool may_preload(const char *packet, bool as_batch)
+{
+    if (strikes("no-preload"))
+        return false;
+    if (*packet % 2 && strikes("late-odd-preloads"))
+        usleep(20000); /* A data packet begins with the low byte of its number. */
+    pending_as_batch = as_batch;
+    return true;
+}
+
 ssize_t sendmsg(int fd, const struct msghdr *header, int flags)
 {
     const struct cmsghdr *item = CMSG_FIRSTHDR(header);
-    if (item && item->cmsg_level == IPPROTO_UDP) {
+    if (flags & MSG_MORE) {
+        if (!may_preload(header->msg_iov->iov_base, true))
+            return fail(ENOMEM);
+    } else if (item && item->cmsg_level == IPPROTO_UDP) {
         if (strikes("segment-eio"))
             return fail(EIO);
         take_time();
@@ -72,12 +88,15 @@ int sendmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags)
 
 ssize_t send(int fd, const void *bytes, size_t size, int flags)
 {
-    if (!(flags & MSG_MORE)) {
+    static char excess[UINT16_MAX];
+    if (flags & MSG_MORE) {
+        if (!may_preload(bytes, false))
+            return fail(ENOMEM);
+    } else if (size == 0 && pending_as_batch && strikes("segment-eio")) {
+        REAL(send)(fd, excess, sizeof excess, MSG_MORE); /* This discards what is pending. */
+        return fail(EIO);
+    } else {
         take_time();
-    } else if (strikes("no-preload")) {
-        return fail(ENOMEM);
-    } else if (*(const char *)bytes % 2 && strikes("late-odd-preloads")) {
-        usleep(20000); /* A data packet begins with the low byte of its number. */
     }
     return REAL(send)(fd, bytes, size, flags);
 }

@@ -88,8 +88,9 @@ def needs_a_preload(struck):
         pytest.skip("this machine is too busy for the sender ever to be ahead of a deadline")
 
 
-def test_a_refused_preload_is_sent_directly(run_with):
-    result, struck = run_with(["no-preload"], "--spacing", 5000, "--count", 60, "--check-payload")
+@pytest.mark.parametrize("fault", ["no-preload", "segment-eio", "no-segment"])
+def test_a_preload_that_the_kernel_refuses_loses_no_packet(run_with, fault):
+    result, struck = run_with([fault], "--spacing", 5000, "--count", 60, "--check-payload")
     assert_exact(result)
     assert (result["packets"]["sent"], result["loss-location"]["sender"]) == (60, 0)
     needs_a_preload(struck)
@@ -122,3 +123,13 @@ def test_repeated_stalls_bring_bursts_that_are_reported_and_capped(run_with, tmp
         behind = sent - number * spacing / 1.1
         furthest_behind = max(furthest_behind, behind)
         assert furthest_behind - behind <= allowed
+
+
+def test_without_offload_repeated_stalls_bring_no_bursts(run_with, tmp_path):
+    table = tmp_path / "times.csv"
+    options = ["--spacing", 200, "--count", 2000, "--no-offload", "--packet-times", table]
+    result, _ = run_with(["stalls"], *options)
+    assert_exact(result)
+    assert result["pacing"]["burst"] == 1
+    sent = [time for _, time, _ in times_of(table)]
+    assert min(after - before for before, after in zip(sent, sent[1:])) > MS / 10
