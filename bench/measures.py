@@ -57,7 +57,7 @@ class Round:
 
 
 def gap_figures(times: list[int], spacing_ns: int) -> dict[str, float]:
-    """The stream is what follows the last long silence of its first few packets: its probes."""
+    """A pause among the first few packets marks the end of probes, which are left out."""
     errors = [after - before - spacing_ns for before, after in zip(times, times[1:])]
     start = max((i + 1 for i, error in enumerate(errors[:3]) if error > 500_000), default=0)
     errors = errors[start:]
@@ -144,10 +144,14 @@ def counting(this: Round) -> Iterator[Sample]:
 
 def memory(this: Round) -> Iterator[Sample]:
     """It does not vary, so one round is enough."""
-    for seconds in () if this.number else (2, 20):
+    if this.number:
+        return
+    peaks = []
+    for seconds in (2, 20):
         result = measured(this.contenders[OURS].send(this.bed, Stream(JUMBO, seconds, FOUR_GBIT_S)))
-        peak = max(host["memory-bytes"] for host in result["hosts"].values())
-        yield Sample("memory", f"{seconds} s", OURS, peak / 2**20)
+        peaks.append(max(host["memory-bytes"] for host in result["hosts"].values()) / 2**20)
+        yield Sample("memory", f"{seconds} s", OURS, peaks[-1])
+    yield Sample("memory growth", "20 s to 2 s", OURS, peaks[1] / peaks[0])
 
 
 def _seconds(*command: object, given: object) -> float:

@@ -23,6 +23,7 @@ TITLES = {
     "sender cpu": "Sender CPU, % of a core",
     "counting": "Counting, million packets/s",
     "memory": "Engine memory, MiB",
+    "memory growth": "Engine memory, ratio",
     "start-up": "A method's start-up, s",
     "overhead": "Time beyond the duration, s",
 }
@@ -49,6 +50,7 @@ TARGETS = (
     Target("sender cpu", "≤", 20),
     Target("counting", "≥", 100),
     Target("memory", "≤", 32),
+    Target("memory growth", "≤", 1.05),
     Target("start-up", "≤", 0.2),
     Target("overhead", "≤", 1),
 )
