@@ -36,7 +36,7 @@ def aligned(paths: Sequence[Ends]) -> tuple[int, list[list[Json]]]:
     for ends, (sent, seen) in zip(paths, pairs):
         sent.widen(width)
         seen.widen(width)
-        rows = itertools.zip_longest(sent.rows, seen.rows[: len(sent.rows)], fillvalue={})
+        rows = zip(sent.rows, itertools.chain(seen.rows, itertools.repeat({})))
         table = [{**at_receiver, **at_sender} for at_sender, at_receiver in rows]
         tables.append(_settled(table, ends.legs[0]))
     return width, tables
