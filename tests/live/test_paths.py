@@ -35,7 +35,7 @@ def test_a_path_that_dies_mid_run_fails_with_exact_loss(pair):
     result = pair.run(*SLOW, "--count", 1500)
     assert result["verdict"]["state"] == "fail"
     assert result["loss-pattern"]["tail"] == result["loss-location"]["path"] == 1200
-    assert "carried nothing for 1,200 ms" in live.reasons(result)
+    assert "Nothing arrived for 1,200 ms" in live.reasons(result)
 
 
 @pytest.mark.parametrize("largest", [1472, 4321])

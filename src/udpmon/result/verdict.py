@@ -138,8 +138,9 @@ def _outage(figures: Json) -> Iterator[Finding]:
     if milliseconds >= OUTAGE_WARN_MS:
         yield Finding(
             "fail" if milliseconds >= OUTAGE_FAIL_MS else "warn",
-            f"The path carried nothing for {milliseconds:,.0f} ms ({unexplained:,} packets in a"
-            " row). Look for a link flap, a route change or a full queue at that time.",
+            f"Nothing arrived for {pattern['longest-outage-ms']:,.0f} ms ({longest:,} packets in a"
+            " row), which the hosts cannot explain. Look for a link flap, a route change or a full"
+            " queue at that time.",
         )
 
 
