@@ -40,9 +40,10 @@ def catch_signals() -> Callable[[], str | None]:
         caught.append(number)
         signal.signal(number, signal.SIG_DFL)
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, catch)
+    signal.signal(signal.SIGINT, catch)
+    signal.signal(signal.SIGTERM, catch)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # It is, under nohup.
+        signal.signal(signal.SIGHUP, catch)
     return lambda: "The run was interrupted." if caught else None
 
 
