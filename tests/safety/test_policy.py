@@ -110,7 +110,7 @@ def test_a_trusted_name_is_looked_up_for_a_refusal(load):
     "text, cause",
     [
         ("", "not JSON at line 1"),
-        ('{"trusted": [],\n}', "line 2"),
+        ('{"trusted": []\n"schema": 1}', "line 2"),
         ("[]", "must be an object"),
         ('{"schema": 2}', "reads schema 1"),
         ('{"max-bandwith": 1}', "did you mean 'max-bandwidth'"),
