@@ -13,7 +13,7 @@ engine:
 # One stamp for each extra of pyproject.toml, so that the demo does not wait for the test tools.
 $(VENV)/.with-%: pyproject.toml setup.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 
 demo: engine $(VENV)/.with-site
