@@ -26,7 +26,7 @@ def enumeration(name: str, description: str, extra: Json | None = None) -> Json:
         "name": name,
         "description": description,
         "version": __version__,
-        "maintainer": {"name": "The pscheduler-udpmon project"},
+        "maintainer": {"name": "The pscheduler-udpmon maintainers"},
         **(extra or {}),
     }
 
