@@ -1,7 +1,7 @@
 #include "pacer.h"
 
 /* A small debt is repaid by cutting each gap by this much, which keeps it within 1 us. */
-#define GENTLE_CUT 800
+#define GENTLE_CUT 700
 /* A debt that gentle cuts would not repay in this time is repaid at the capped rate. */
 #define GENTLE_HORIZON (50 * MS)
 /* A release this close to its target counts as made on it, so that jitter in the spin loop or in
@@ -9,8 +9,8 @@
 #define GENTLE_SLACK 100
 #define HURRIED_SLACK (4 * US)
 
-#define BATCHER_SAMPLE 32
-#define BATCHER_LATE (500 * US)
+#define BATCHER_SAMPLE 128
+#define BATCHER_LATE (2 * MS)
 
 #define CROWD_LEAST_STALL (500 * US)
 /* One long pause is no crowd, so it takes four stalls to reach the limit. */
@@ -83,9 +83,9 @@ void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int
 
     double load = (double)batcher->busy / (double)max_i64(batcher->allowed, 1);
     unsigned size = batcher->size;
-    if (late > BATCHER_LATE && load > 0.85)
+    if (late > BATCHER_LATE && load > 0.9)
         batcher->size = (unsigned)min_u64(size + max_u64(size / 4, 1), batcher->most);
-    else if (late < BATCHER_LATE && load * size < 0.75 * (size - 1))
+    else if (late < BATCHER_LATE && load * size < 0.85 * (size - 1))
         batcher->size = size - 1;
     batcher->sends = 0;
     batcher->busy = batcher->allowed = 0;
