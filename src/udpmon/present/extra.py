@@ -13,5 +13,5 @@ def require(*modules: str) -> None:
     if missing:
         raise UdpmonError(
             f"{missing[0]} is not installed; install the package udpmon-site, "
-            "or with pip, 'pscheduler-udpmon[site]'"
+            "or run pip install '.[site]' in a checkout"
         )
