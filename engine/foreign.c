@@ -2,6 +2,7 @@
 
 #include "emit.h"
 #include "foreign_intake.h"
+#include "receiver.h"
 #include "sys.h"
 
 #define IDLE_WAIT (20 * MS)
@@ -19,21 +20,6 @@ struct listener {
     int64_t cpu_at_start;
     uint64_t drops; /* until it closed */
 };
-
-static void open_port(struct net_socket *sock, const struct args *args)
-{
-    union net_address local;
-    net_parse(&local, args_text(args, "local", ""), (unsigned)args_int(args, "port", 0, 0, 65535));
-    int error = net_open_receiver(sock, &local, (int)args_int(args, "buffer", 0, 1, INT32_MAX));
-    if (error)
-        emit_fatal("cannot listen", error);
-    net_local_address(sock, &local);
-    emit_begin("ready");
-    emit_u64("port", ntohs(local.v4.sin_port));
-    emit_i64("buffer-granted", sock->buffer_granted);
-    emit_i64("utc-offset-ns", sys_utc_offset());
-    emit_end();
-}
 
 /* Returns how many reads found something. */
 static int read_socket(struct listener *listener)
@@ -105,7 +91,7 @@ void foreign_main(const struct args *args)
     static struct listener listener;
     const struct net_socket *sock = &listener.socket;
     foreign_intake_init(&listener.intake, args);
-    open_port(&listener.socket, args);
+    receiver_listen(&listener.socket, args);
     listener.now = listener.began = sys_now();
     listener.cpu_at_start = sys_cpu_time();
 

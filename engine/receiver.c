@@ -27,7 +27,7 @@ static void send_answer(void *context, const struct net_route *route, const uint
 }
 
 /* The previous run may hold the port a moment longer. */
-static void listen_on_port(struct net_socket *sock, const struct args *args)
+void receiver_listen(struct net_socket *sock, const struct args *args)
 {
     union net_address local;
     net_parse(&local, args_text(args, "local", ""), (unsigned)args_int(args, "port", 0, 0, 65535));
@@ -118,7 +118,7 @@ void receiver_main(const struct args *args)
     struct net_socket *sock = &receiver.socket;
     intake_init(intake, args, send_answer, sock);
     receiver.may_join = args_flag(args, "offload");
-    listen_on_port(sock, args);
+    receiver_listen(sock, args);
     sock->whole = intake->check_payload;
     slice_shorten();
 

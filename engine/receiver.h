@@ -3,6 +3,10 @@
 #define UDPMON_RECEIVER_H
 
 #include "args.h"
+#include "net.h"
+
+/* Opens the port and reports a "ready" event. Failure is fatal. */
+void receiver_listen(struct net_socket *sock, const struct args *args);
 
 void receiver_main(const struct args *args);
 
