@@ -81,12 +81,14 @@ def _loss(figures: Json, spec: Spec) -> Iterator[Finding]:
     if not sent:
         return
     total, path = figures["packets"]["loss"], where["path"] / sent
+    others = figures["packets"]["lost"] - where["path"]
+    besides = f", and the hosts could explain {others:,} more" if others else ""
     for state, limit in (("fail", spec.loss_fail), ("warn", spec.loss_warn)):
         if path > limit:
             yield Finding(
                 state,
                 f"The path lost {where['path']:,} of {sent:,} packets ({percent(path)}; the limit"
-                f" is {percent(limit)}). {_advice(figures, spec)}",
+                f" is {percent(limit)}){besides}. {_advice(figures, spec)}",
             )
             return
         if total > limit:
