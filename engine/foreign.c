@@ -91,7 +91,7 @@ void foreign_main(const struct args *args)
     static struct listener listener;
     const struct net_socket *sock = &listener.socket;
     foreign_intake_init(&listener.intake, args);
-    receiver_listen(&listener.socket, args);
+    receiver_listen(&listener.socket, args, 0);
     listener.now = listener.began = sys_now();
     listener.cpu_at_start = sys_cpu_time();
 

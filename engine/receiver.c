@@ -26,13 +26,12 @@ static void send_answer(void *context, const struct net_route *route, const uint
     net_answer(context, route, bytes, length);
 }
 
-/* The previous run may hold the port a moment longer. */
-void receiver_listen(struct net_socket *sock, const struct args *args)
+void receiver_listen(struct net_socket *sock, const struct args *args, int64_t patience)
 {
     union net_address local;
     net_parse(&local, args_text(args, "local", ""), (unsigned)args_int(args, "port", 0, 0, 65535));
     int buffer = (int)args_int(args, "buffer", 4 << 20, 1, INT32_MAX);
-    int64_t deadline = sys_now() + args_int(args, "patience-ns", 0, 0, MAX_TIME);
+    int64_t deadline = sys_now() + patience;
     int error;
     while ((error = net_open_receiver(sock, &local, buffer)) == EADDRINUSE && sys_now() < deadline)
         sys_sleep_until(sys_now() + 20 * MS);
@@ -118,7 +117,8 @@ void receiver_main(const struct args *args)
     struct net_socket *sock = &receiver.socket;
     intake_init(intake, args, send_answer, sock);
     receiver.may_join = args_flag(args, "offload");
-    receiver_listen(sock, args);
+    /* The previous run may hold the port a moment longer. */
+    receiver_listen(sock, args, args_int(args, "patience-ns", 0, 0, MAX_TIME));
     sock->whole = intake->check_payload;
     slice_shorten();
 

@@ -6,7 +6,7 @@
 #include "net.h"
 
 /* Opens the port and reports a "ready" event. Failure is fatal. */
-void receiver_listen(struct net_socket *sock, const struct args *args);
+void receiver_listen(struct net_socket *sock, const struct args *args, int64_t patience);
 
 void receiver_main(const struct args *args);
 
