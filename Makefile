@@ -5,6 +5,9 @@ PYTEST_FLAGS ?=
 
 BIN = $(VENV)/bin
 
+# pip compiles nothing here, so without a cache every process would compile its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: engine demo test lint bench rpm deb clean
 
 engine:
