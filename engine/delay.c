@@ -11,6 +11,7 @@
 /* A route change or a passing queue also tilts the line, but raises the minimum only once. */
 #define LEAST_RISES 3
 #define FOLD_CHUNK 1024
+#define FOLD_BLOCK 256
 
 void delay_init(struct delay *delay, struct delay_sample *queue, uint64_t capacity, int64_t spacing)
 {
@@ -87,17 +88,20 @@ static void refit(struct delay *delay)
 static void fold_until(struct delay *delay, uint64_t end)
 {
     const struct delay_sample origin = delay->first_least;
-    const struct delay_sample *queue = delay->queue;
-    const uint64_t mask = delay->mask;
     const double slope = delay->slope;
     const double level = delay->level - 0.5; /* so that the cast rounds to nearest */
-    for (uint64_t i = delay->folded; i < end; i++) {
-        struct delay_sample sample = queue[i & mask];
-        double height = (double)(sample.delay - origin.delay) -
-                        slope * (double)(sample.sent - origin.sent) - level;
-        hist_add(&delay->variation, (uint64_t)max_i64((int64_t)height, 0));
+    /* In two passes, so that counting never waits for the arithmetic. */
+    while (delay->folded < end) {
+        const struct delay_sample *samples = &delay->queue[delay->folded & delay->mask];
+        uint64_t count = min_u64(end - delay->folded, FOLD_BLOCK - delay->folded % FOLD_BLOCK);
+        int64_t heights[FOLD_BLOCK];
+        for (uint64_t i = 0; i < count; i++)
+            heights[i] = (int64_t)((double)(samples[i].delay - origin.delay) -
+                                   slope * (double)(samples[i].sent - origin.sent) - level);
+        for (uint64_t i = 0; i < count; i++)
+            hist_add(&delay->variation, (uint64_t)max_i64(heights[i], 0));
+        delay->folded += count;
     }
-    delay->folded = max_u64(delay->folded, end);
 }
 
 static struct delay_window *window_back(struct delay *delay, uint64_t back)
