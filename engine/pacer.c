@@ -2,12 +2,9 @@
 
 /* A small debt is repaid by cutting each gap by this much, which keeps it within 1 us. */
 #define GENTLE_CUT 700
-/* A debt that gentle cuts would not repay in this time is repaid at the capped rate. */
-#define GENTLE_HORIZON (50 * MS)
-/* A release this close to its target counts as made on it, so that jitter in the spin loop or in
- * the cost of a send does not eat the catch-up. */
-#define GENTLE_SLACK 100
-#define HURRIED_SLACK (4 * US)
+#define GENTLE_DEBT (16 * GENTLE_CUT)
+/* A release this close to its target counts as made on it: that is the grain of the spin loop. */
+#define SLACK 100
 
 #define BATCHER_SAMPLE 128
 #define BATCHER_LATE (2 * MS)
@@ -31,26 +28,22 @@ int64_t schedule_due(const struct schedule *schedule, uint64_t index)
     return due;
 }
 
-void pacer_init(struct pacer *pacer, int64_t end, int64_t catch_up_ppm)
+void pacer_init(struct pacer *pacer, int64_t catch_up_ppm)
 {
     double excess = (double)catch_up_ppm / 1e6;
-    *pacer = (struct pacer){.end = end, .catch_up = excess / (1 + excess)};
+    *pacer = (struct pacer){.catch_up = excess / (1 + excess)};
 }
 
 int64_t pacer_target(struct pacer *pacer, int64_t due)
 {
-    int64_t debt = pacer->anchor - pacer->due;
-    if (debt <= 0) {
-        pacer->hurrying = false;
-        return due;
-    }
     int64_t gap = due - pacer->due;
-    int64_t most = (int64_t)((double)gap * pacer->catch_up);
-    int64_t gentle = min_i64(most, GENTLE_CUT);
-    int64_t horizon = min_i64(GENTLE_HORIZON, (pacer->end - due) / 2);
-    if ((double)debt * (double)gap > (double)gentle * (double)horizon)
-        pacer->hurrying = true;
-    return due + max_i64(debt - (pacer->hurrying ? most : gentle), 0);
+    int64_t earned = (int64_t)((double)gap * pacer->catch_up);
+    int64_t deepest = pacer->leeway ? earned : max_i64(earned, gap / 2);
+    pacer->credit = min_i64(pacer->credit, deepest) + earned;
+
+    int64_t debt = pacer->anchor - pacer->due;
+    int64_t cut = min_i64(debt <= GENTLE_DEBT ? min_i64(debt, GENTLE_CUT) : debt, deepest);
+    return due + debt - (cut <= pacer->credit ? cut : 0);
 }
 
 void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t released)
@@ -60,8 +53,10 @@ void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t re
         pacer->on_time++;
 
     int64_t slip = released - target;
-    int64_t slack = pacer->hurrying ? HURRIED_SLACK : GENTLE_SLACK;
-    pacer->anchor = slip <= slack ? target : max_i64(target, released - pacer->leeway);
+    int64_t debt = pacer->anchor - pacer->due;
+    pacer->anchor = slip <= SLACK ? target : max_i64(target, released - pacer->leeway);
+    /* A cut that the host was too slow to make costs nothing. */
+    pacer->credit -= max_i64(debt - (pacer->anchor - due), 0);
     pacer->due = due;
     pacer->released = released;
     pacer->max_late = max_i64(pacer->max_late, released - due);

@@ -15,11 +15,12 @@ struct schedule {
 /* Exact for any index: the spacing is never rounded and added up. */
 int64_t schedule_due(const struct schedule *schedule, uint64_t index);
 
+/* Catching up is a token bucket half a gap deep. A debt is repaid in a few deep cuts, so that
+ * nearly all gaps keep their exact length. */
 struct pacer {
-    int64_t end;     /* when the last packet is due */
-    double catch_up; /* the largest share of a gap that may be cut */
-    bool hurrying;
-    int64_t leeway; /* the caller's: this much of a delay is made up at once, in a burst */
+    double catch_up; /* the share of each gap that is earned as credit */
+    int64_t credit;  /* time that may be cut */
+    int64_t leeway;  /* the caller's: this much of a delay is made up at once, in a burst */
 
     int64_t due; /* of the latest send */
     int64_t released;
@@ -31,8 +32,8 @@ struct pacer {
     int64_t longest_stall;
 };
 
-/* After a stall the rate exceeds the schedule's by at most catch_up_ppm. */
-void pacer_init(struct pacer *pacer, int64_t end, int64_t catch_up_ppm);
+/* No stretch exceeds the schedule's rate by more than catch_up_ppm and half a gap. */
+void pacer_init(struct pacer *pacer, int64_t catch_up_ppm);
 /* When to release the packet that is due at `due`: then, or later while catching up. */
 int64_t pacer_target(struct pacer *pacer, int64_t due);
 void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t released);

@@ -26,8 +26,8 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
 {
     *stream = (struct stream){.plan = *plan, .link = link, .interval_end = plan->interval};
     payload_init(&stream->payload, format, plan->size, wire_tag(link->token));
-    pacer_init(&stream->pacer, schedule_due(&plan->schedule, plan->count * link->flows - 1),
-               plan->catch_up_ppm);
+    stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
+    pacer_init(&stream->pacer, plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
     double longest_burst = spacing_of(plan) * (stream->batcher.most - 0.5);
     crowd_init(&stream->crowd, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
@@ -97,7 +97,7 @@ static int64_t approach(struct stream *stream, int64_t target, int64_t now)
     int64_t wake = now;
     if (UNLIKELY(stream->crowd.nap)) {
         if (target > now)
-            wake = max_i64(target, min_i64(stream->woke + stream->crowd.nap, stream->pacer.end));
+            wake = max_i64(target, min_i64(stream->woke + stream->crowd.nap, stream->last_due));
     } else if (target - now >= SHORTEST_SLEEP) {
         wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
     }

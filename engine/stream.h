@@ -27,6 +27,7 @@ struct stream {
 
     int64_t start; /* monotonic */
     int64_t start_utc;
+    int64_t last_due;
     int64_t cpu_at_start;
     int64_t cpu;
     int64_t elapsed;

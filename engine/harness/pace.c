@@ -1,5 +1,5 @@
 /* Runs the schedule, the pacer and the batcher on a simulated host. The command line has the
- * schedule: numerator= denominator= burst= burst-gap= count= catch-up-ppm= most=
+ * schedule: numerator= denominator= burst= burst-gap= catch-up-ppm= most=
  * longest-burst=
  *
  *     due index=
@@ -65,8 +65,7 @@ int main(int argc, char **argv)
         .burst_size = script_count(&line, "burst", 0),
         .burst_gap = script_int(&line, "burst-gap", 0),
     };
-    pacer_init(&pacer, schedule_due(&schedule, script_count(&line, "count", 1) - 1),
-               script_int(&line, "catch-up-ppm", 100000));
+    pacer_init(&pacer, script_int(&line, "catch-up-ppm", 100000));
     batcher_init(&batcher, (unsigned)script_count(&line, "most", 1));
     crowd_init(&crowd, script_int(&line, "longest-burst", SECOND),
                script_int(&line, "catch-up-ppm", 100000));

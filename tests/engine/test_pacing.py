@@ -19,7 +19,7 @@ def gaps_of(sends):
 
 def stalled(drive, spacing, stall, count, **schedule):
     script = ["send count=100", line("stall", for_=stall), line("send", count=count - 100)]
-    (_, after), pacer = simulate(drive, script, numerator=spacing, count=count, **schedule)
+    (_, after), pacer = simulate(drive, script, numerator=spacing, **schedule)
     return after, pacer
 
 
@@ -39,7 +39,7 @@ def test_the_schedule_is_exact(drive, rate, indices, burst):
 
 def test_a_host_that_keeps_up_sends_each_packet_on_its_deadline(drive):
     script = ["send count=5000 call-cost=5000"]
-    [sends], pacer = simulate(drive, script, numerator=15625, count=5000, most=8)
+    [sends], pacer = simulate(drive, script, numerator=15625, most=8)
     assert sends == [[i * 15625, i * 15625, 1] for i in range(5000)]
     assert (pacer["on-time"], pacer["max-late-ns"], pacer["longest-stall-ns"]) == (4999, 0, 0)
 
@@ -49,7 +49,8 @@ def test_catch_up_after_50_ms_is_capped_and_reported(drive, ppm):
     """1,250 bytes at 100 Mbit/s."""
     sends, pacer = stalled(drive, 100 * US, 50 * MS, 30_000, catch_up_ppm=ppm)
     gaps = gaps_of(sends)
-    assert min(gaps) == pytest.approx(100 * US / (1 + ppm / 1e6), abs=1)
+    assert sum(gaps[:900]) == pytest.approx(90 * MS / (1 + ppm / 1e6), abs=51 * US)
+    assert min(gaps) == 50 * US
     assert sorted(gaps)[len(gaps) // 2] == max(gaps) == 100 * US
     assert sends[-1][0] == sends[-1][1]
     assert pacer["max-late-ns"] == pacer["longest-stall-ns"] == 50 * MS - 100 * US
@@ -62,15 +63,23 @@ def test_without_catch_up_the_stream_stays_late(drive):
 
 
 def test_a_small_debt_is_repaid_within_a_microsecond_of_each_gap(drive):
-    sends, pacer = stalled(drive, 62_500, 200 * US, 5000)
+    sends, _ = stalled(drive, 62_500, 62_500 + 10 * US, 120)
+    assert sends[0][1] - sends[0][0] == 10 * US
     assert min(gaps_of(sends)) >= 62_500 - US
     assert sends[-1][0] == sends[-1][1]
-    assert pacer["on-time"] == 4998
 
 
-def test_a_small_debt_near_the_end_is_still_repaid(drive):
-    sends, _ = stalled(drive, 62_500, 200 * US, 150)
+def test_a_larger_debt_leaves_most_gaps_exact(drive):
+    """Four halves of a gap; each takes 5.5 gaps to earn."""
+    sends, _ = stalled(drive, 62_500, 3 * 62_500, 120)
+    assert sorted(gaps_of(sends)) == [31_250] * 4 + [62_500] * 15
     assert sends[-1][0] == sends[-1][1]
+
+
+def test_a_host_too_slow_to_halve_a_gap_still_catches_up_at_the_cap(drive):
+    script = ["send count=1", line("stall", for_=50 * MS), "send count=1001 call-cost=85000"]
+    (_, sends), _ = simulate(drive, script, numerator=100 * US)
+    assert sum(gaps_of(sends)) == pytest.approx(100 * MS / 1.1, abs=51 * US)
 
 
 @seeded(25)
@@ -84,17 +93,17 @@ def test_no_packet_leaves_early_and_no_stretch_exceeds_the_cap(drive, spacing, s
         for packets, stall in stalls
         for order in (line("send", count=packets, call_cost=US), line("stall", for_=stall))
     ]
-    parts, pacer = simulate(drive, script, numerator=spacing, count=sum(n for n, _ in stalls))
+    parts, pacer = simulate(drive, script, numerator=spacing)
     sends = [send for part in parts for send in part]
     assert all(released >= due for due, released, _ in sends)
     assert pacer["max-late-ns"] == max(released - due for due, released, _ in sends)
 
-    # A release up to 4 us after its target is forgiven, and no more than that may ever add up.
+    # Half a gap may be saved up, and a release 0.1 us after its target is forgiven.
     furthest_behind = -SECOND
     for index, (_, released, _) in enumerate(sends):
         behind = released - index * spacing / 1.1
         furthest_behind = max(furthest_behind, behind)
-        assert furthest_behind - behind <= 4 * US + 1
+        assert furthest_behind - behind <= spacing / 2 + 101
 
 
 def test_batches_grow_until_the_rate_holds_and_shrink_when_they_can(drive):
@@ -103,7 +112,7 @@ def test_batches_grow_until_the_rate_holds_and_shrink_when_they_can(drive):
         "send count=40000 call-cost=10000 packet-cost=500",
         "send count=5000 call-cost=1000 packet-cost=500",
     ]
-    (slow, fast), _ = simulate(drive, script, numerator=4 * US, count=45_000, most=44)
+    (slow, fast), _ = simulate(drive, script, numerator=4 * US, most=44)
     assert slow[0][2] == 1
     assert {packets for _, _, packets in slow[-200:-1]} <= {3, 4}
     assert slow[-1][0] == slow[-1][1]
@@ -113,14 +122,14 @@ def test_batches_grow_until_the_rate_holds_and_shrink_when_they_can(drive):
 @pytest.mark.parametrize("most", [1, 8])
 def test_a_host_that_cannot_keep_up_stops_at_the_largest_batch_and_says_so(drive, most):
     script = ["send count=8000 packet-cost=2000"]
-    [sends], pacer = simulate(drive, script, numerator=US, count=8000, most=most)
+    [sends], pacer = simulate(drive, script, numerator=US, most=most)
     assert max(packets for _, _, packets in sends) == most
     assert pacer["max-late-ns"] == pytest.approx(8 * MS, rel=0.01)
 
 
 def test_a_stall_alone_does_not_start_batching(drive):
     script = ["send count=1 call-cost=50000000", "send count=5000 call-cost=5000"]
-    (_, sends), _ = simulate(drive, script, numerator=15625, count=100_000, most=8)
+    (_, sends), _ = simulate(drive, script, numerator=15625, most=8)
     assert {packets for _, _, packets in sends} == {1}
 
 
