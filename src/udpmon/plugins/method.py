@@ -6,6 +6,8 @@ A plugin is a table of methods. Its executables are links to one launcher, which
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any, Callable, Mapping, Sequence
@@ -57,6 +59,8 @@ def validity(check: Callable[[], object]) -> Json:
 
 def main(methods: Mapping[str, Method], argv: Sequence[str] | None = None) -> int:
     """Call the method that argv[0] names, and give the exit status."""
+    # Collecting the imported modules at exit would take a seventh of a short method's time.
+    atexit.register(gc.freeze)
     program, *arguments = sys.argv if argv is None else argv
     name = os.path.basename(program)
     if name not in methods:
