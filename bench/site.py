@@ -6,6 +6,8 @@ The archive holds made-up hourly runs of 30 telescopes and 3 correlators, and of
 the other direction too. Times are for the whole page over HTTP, as the median of the rounds.
 """
 
+from __future__ import annotations
+
 import argparse
 import math
 import re
@@ -29,7 +31,7 @@ PAIR = (TELESCOPES[0]["host"], CORRELATORS[0]["host"])
 ROUNDS = 9
 
 
-def fill(path, runs):
+def fill(path: Path, runs: int) -> None:
     ways = [(t["host"], c["host"]) for t in TELESCOPES for c in CORRELATORS] + [PAIR[::-1]]
     hours, now = math.ceil(runs / len(ways)), time.time()
     with open_archive(str(path)).writing() as db:
@@ -49,14 +51,14 @@ def fill(path, runs):
                 sqlite.insert(db, result)
 
 
-def timed(url):
+def timed(url: str) -> tuple[float, str]:
     began = time.perf_counter()
     with urllib.request.urlopen(url, timeout=60) as reply:
         page = reply.read().decode()
     return time.perf_counter() - began, page
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--runs", type=int, default=1_000_000)
     parser.add_argument("--keep", type=Path, help="the archive; made only if it is not there")
