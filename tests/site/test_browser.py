@@ -48,6 +48,11 @@ def page(browser):
     assert not [text for text in complaints if "Content Security Policy" in text]
 
 
+def fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    return page.locator("html").evaluate("root => root.scrollWidth") <= 360
+
+
 def log_in(page, base):
     page.goto(base + "/")
     page.get_by_role("link", name="Test", exact=True).click()
@@ -85,12 +90,11 @@ def test_every_page_fits_a_phone(tmp_path, allow_tests, page):
     store(tmp_path, run)
     tests = allow_tests(latitude=57.4, longitude=11.9, reservations=[{"capacity": "2G"}])
     addresses = ("/", "/map", "/runs", "/reservations", "/test", "/test/advanced")
-    page.set_viewport_size({"width": 360, "height": 700})
     with served(write_config(tmp_path, tests=tests)) as base:
         log_in(page, base)
         for address in (*addresses, f"/pair?sender={ONSALA}&receiver={JIVE}", f"/run/{run['id']}"):
             assert page.goto(base + address).status == 200
-            assert page.locator("html").evaluate("root => root.scrollWidth") <= 360, address
+            assert fits_a_phone(page), address
 
 
 def test_an_empty_archive(tmp_path, page):
@@ -143,6 +147,7 @@ def test_the_advanced_form_corrected_and_then_refused(tmp_path, allow_tests, nod
         page.get_by_label("bandwidth").fill("8G")
         page.get_by_role("button", name="Start the test").click()
         expect(page.locator(".verdict")).to_contain_text("<udpmon> is for known requesters")
+        assert fits_a_phone(page)
     assert [task["test"]["spec"]["measurement"] for task in node.tasks] == ["ramp"]
 
 
