@@ -28,17 +28,17 @@ int64_t schedule_due(const struct schedule *schedule, uint64_t index)
     return due;
 }
 
-void pacer_init(struct pacer *pacer, int64_t catch_up_ppm)
+void pacer_init(struct pacer *pacer, const struct schedule *schedule, int64_t catch_up_ppm)
 {
     double excess = (double)catch_up_ppm / 1e6;
-    *pacer = (struct pacer){.catch_up = excess / (1 + excess)};
+    *pacer = (struct pacer){.catch_up = excess / (1 + excess), .bursts = schedule->burst_size > 0};
 }
 
 int64_t pacer_target(struct pacer *pacer, int64_t due)
 {
     int64_t gap = due - pacer->due;
     int64_t earned = (int64_t)((double)gap * pacer->catch_up);
-    int64_t deepest = pacer->leeway ? earned : max_i64(earned, gap / 2);
+    int64_t deepest = pacer->leeway || pacer->bursts ? earned : max_i64(earned, gap / 2);
     pacer->credit = min_i64(pacer->credit, deepest) + earned;
 
     int64_t debt = pacer->anchor - pacer->due;

@@ -19,6 +19,7 @@ int64_t schedule_due(const struct schedule *schedule, uint64_t index);
  * nearly all gaps keep their exact length. */
 struct pacer {
     double catch_up; /* the share of each gap that is earned as credit */
+    bool bursts;     /* then it is spent at once: a pause earns more than a short gap can hold */
     int64_t credit;  /* time that may be cut */
     int64_t leeway;  /* the caller's: this much of a delay is made up at once, in a burst */
 
@@ -33,7 +34,7 @@ struct pacer {
 };
 
 /* No stretch exceeds the schedule's rate by more than catch_up_ppm and half a gap. */
-void pacer_init(struct pacer *pacer, int64_t catch_up_ppm);
+void pacer_init(struct pacer *pacer, const struct schedule *schedule, int64_t catch_up_ppm);
 /* When to release the packet that is due at `due`: then, or later while catching up. */
 int64_t pacer_target(struct pacer *pacer, int64_t due);
 void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t released);

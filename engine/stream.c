@@ -27,7 +27,7 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
     *stream = (struct stream){.plan = *plan, .link = link, .interval_end = plan->interval};
     payload_init(&stream->payload, format, plan->size, wire_tag(link->token));
     stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
-    pacer_init(&stream->pacer, plan->catch_up_ppm);
+    pacer_init(&stream->pacer, &plan->schedule, plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
     double longest_burst = spacing_of(plan) * (stream->batcher.most - 0.5);
     crowd_init(&stream->crowd, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,

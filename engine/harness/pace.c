@@ -65,7 +65,7 @@ int main(int argc, char **argv)
         .burst_size = script_count(&line, "burst", 0),
         .burst_gap = script_int(&line, "burst-gap", 0),
     };
-    pacer_init(&pacer, script_int(&line, "catch-up-ppm", 100000));
+    pacer_init(&pacer, &schedule, script_int(&line, "catch-up-ppm", 100000));
     batcher_init(&batcher, (unsigned)script_count(&line, "most", 1));
     crowd_init(&crowd, script_int(&line, "longest-burst", SECOND),
                script_int(&line, "catch-up-ppm", 100000));

@@ -76,6 +76,13 @@ def test_a_larger_debt_leaves_most_gaps_exact(drive):
     assert sends[-1][0] == sends[-1][1]
 
 
+def test_bursts_catch_up_in_their_pauses_and_keep_their_shape(drive):
+    sends, _ = stalled(drive, 10 * US, 15 * MS, 300, burst=10, burst_gap=10 * MS)
+    assert sends[0][1] > sends[0][0]
+    assert sends[-1][0] == sends[-1][1]
+    assert min(gaps_of(sends)) >= 10 * US / 1.1 - 1
+
+
 def test_a_host_too_slow_to_halve_a_gap_still_catches_up_at_the_cap(drive):
     script = ["send count=1", line("stall", for_=50 * MS), "send count=1001 call-cost=85000"]
     (_, sends), _ = simulate(drive, script, numerator=100 * US)
