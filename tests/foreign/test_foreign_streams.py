@@ -268,6 +268,19 @@ def test_a_stream_that_ends_before_the_duration_is_no_pass(hear):
     assert "fell silent 6.0 s before the end" in reasons(result)
 
 
+def test_a_run_that_ends_in_silence_is_no_pass(hear):
+    result = hear(vdif_stream(), ended=FIRST_ARRIVAL + 7 * SECOND)
+    assert state(result) == "inconclusive"
+    assert "fell silent 3.0 s before the end" in reasons(result)
+
+
+def test_one_sender_falling_silent_beside_another_is_no_pass(hear):
+    other = [each._replace(host=2) for each in vdif_stream(seconds=8, station=7)]
+    result = hear(mixed(vdif_stream(), other))
+    assert state(result) == "inconclusive"
+    assert "fell silent 4.0 s before the end" in reasons(result)
+
+
 def test_frames_that_the_sender_never_numbered(hear):
     frames = without(vdif_stream(), *range(10, 30))
     stream = [

@@ -35,7 +35,7 @@ def findings(hearing: Hearing, found: Json, plan: Plan, own: Json) -> list[Findi
         doubts += _against_mode(hearing, spec.mode)
     for stream in hearing.wanted:
         doubts += [*_uncounted(stream), *_of_sender(stream, spec), *_absent_threads(stream)]
-    doubts += _interruptions(hearing, plan, "stopped" in own)
+    doubts += _interruptions(hearing)
     if "loss-location" in found:
         doubts += _of_counts(hearing, found, spec)
     doubts.sort(key=lambda doubt: -verdict.CODES[doubt.state])
@@ -182,7 +182,7 @@ def _absent_threads(stream: Stream) -> Iterator[Finding]:
             )
 
 
-def _interruptions(hearing: Hearing, plan: Plan, stopped: bool) -> Iterator[Finding]:
+def _interruptions(hearing: Hearing) -> Iterator[Finding]:
     replaced = restarts(hearing.wanted)
     for address in dict.fromkeys(stream.address for stream in replaced):
         times = sum(stream.address == address for stream in replaced)
@@ -192,7 +192,7 @@ def _interruptions(hearing: Hearing, plan: Plan, stopped: bool) -> Iterator[Find
             ": its port, numbers, times or mode changed. Each part is counted by itself, and what"
             " was lost between them is unknown.",
         )
-    for stream in hearing.wanted if is_timed(plan) and not stopped else ():
+    for stream in hearing.wanted:
         silent_ns = hearing.latest["now-ns"] - stream.facts["last-ns"]
         if stream not in replaced and silent_ns > _slack_ns(stream, stream.facts):
             yield Finding(
@@ -226,8 +226,8 @@ def notes(hearing: Hearing, found: Json, plan: Plan) -> list[str]:
     ]
     if not is_timed(plan):
         general.append(
-            "A path that fails looks like a sender that has finished. Give --duration to have an"
-            " early end reported."
+            "A path that fails looks like a sender that has finished. For a pass, give --duration"
+            " or press Ctrl-C while the stream still flows."
         )
     if "delay-variation" in found and any(each.format != "udpmon" for each in hearing.wanted):
         general.append(
