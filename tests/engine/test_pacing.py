@@ -63,10 +63,11 @@ def test_without_catch_up_the_stream_stays_late(drive):
 
 
 def test_a_small_debt_is_repaid_within_a_microsecond_of_each_gap(drive):
-    sends, _ = stalled(drive, 62_500, 62_500 + 10 * US, 120)
+    sends, pacer = stalled(drive, 62_500, 62_500 + 10 * US, 120)
     assert sends[0][1] - sends[0][0] == 10 * US
     assert min(gaps_of(sends)) >= 62_500 - US
     assert sends[-1][0] == sends[-1][1]
+    assert pacer["on-time"] == 118
 
 
 def test_a_larger_debt_leaves_most_gaps_exact(drive):

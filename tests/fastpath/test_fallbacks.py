@@ -132,5 +132,5 @@ def test_without_offload_repeated_stalls_bring_no_bursts(run_with, tmp_path):
     assert_exact(result)
     assert result["pacing"]["burst"] == 1
     sent = [time for _, time, _ in times_of(table)]
-    # Catching up halves a gap of 200 us. In a burst it would be a few.
-    assert min(after - before for before, after in zip(sent, sent[1:])) > MS / 20
+    # Catching up may halve a gap of 200 us, counting from a release up to 0.1 us late.
+    assert min(after - before for before, after in zip(sent, sent[1:])) >= MS / 10 - 100
