@@ -1,1 +1,1 @@
-"""`make bench`: udpmon and its peers between two network namespaces. See docs/performance.md."""
+"""The benchmarks of `make bench`. docs/reference/performance.md explains them."""

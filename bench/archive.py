@@ -27,9 +27,9 @@ from support.archives import (  # noqa: E402
     request_line,
 )
 from support.results import START, make_result  # noqa: E402
-from udpmon import jsonio  # noqa: E402
 from udpmon.archive import Archive, Query  # noqa: E402
 from udpmon.archive.sqlite import SqliteArchive, insert  # noqa: E402
+from udpmon.base import jsonio  # noqa: E402
 
 PAIRS = [(f"t{t}.example.net", f"c{c}.example.org") for t in range(30) for c in range(3)]
 HOURS_IN_A_YEAR = 8760

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
+from udpmon.base import schema
 from udpmon.cli import COMMANDS, command_parser
-from udpmon.spec import schema
-from udpmon.spec.modes import STANDARD_MODES
+from udpmon.model.modes import STANDARD_MODES
 
 _PATHS = {"FILE", "DIR", "LOCATION", "STATIONS", "RESULT"}
 

@@ -209,7 +209,7 @@ getent passwd udpmon-site >/dev/null ||
 %{_bindir}/udpmon
 %{_mandir}/man1/udpmon*.1*
 %{python3_sitelib}/udpmon
-%exclude %{python3_sitelib}/udpmon/report
+%exclude %{python3_sitelib}/udpmon/views/report
 %exclude %{python3_sitelib}/udpmon/site
 %dir %{_libexecdir}/udpmon
 %{_libexecdir}/udpmon/prepare-state
@@ -253,7 +253,7 @@ getent passwd udpmon-site >/dev/null ||
 %{_prefix}/lib/perfsonar
 
 %files -n udpmon-site
-%{python3_sitelib}/udpmon/report
+%{python3_sitelib}/udpmon/views/report
 %{python3_sitelib}/udpmon/site
 %config(noreplace) %attr(0640,root,udpmon-site) %{_sysconfdir}/udpmon/site.yaml
 %{_unitdir}/udpmon-site.service

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "foreign_intake.h"
 #include "input.h"
+#include "rx/foreign_intake.h"
 
 #define SENDERS 4
 #define ROOM 4

@@ -1,6 +1,6 @@
 /* The reader of foreign headers, on any bytes. It must stay within them, and a VDIF header that it
  * accepts must be written back as it came. */
-#include "foreign_frame.h"
+#include "core/foreign_frame.h"
 
 #include "input.h"
 

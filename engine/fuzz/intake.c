@@ -1,6 +1,6 @@
 /* The receiver, under any series of datagrams, ticks and orders. It must not crash, answer a host
  * that has not shown the token, send more than it got, or let its counts disagree. */
-#include "intake.h"
+#include "rx/intake.h"
 
 #include <math.h>
 #include <stdio.h>

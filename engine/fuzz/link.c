@@ -1,12 +1,12 @@
 /* The sender's conversation, with the clock, the socket and stdin played by the input. Every wait
  * must end, and only a message with the token may count as an answer. */
-#include "link.h"
+#include "tx/link.h"
 
 #include <errno.h>
 
 #include "input.h"
-#include "ping.h"
-#include "sys.h"
+#include "io/sys.h"
+#include "tx/ping.h"
 
 #define MOST_AT_ONCE 3
 #define PATIENCE (200 * MS)

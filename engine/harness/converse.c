@@ -4,7 +4,7 @@
  *     datagram at= from= port= hex= [length= segment= tos= ttl=]
  *     tick at= [drops=]
  *     admit, refuse and stop, as the parent would order them */
-#include "intake.h"
+#include "rx/intake.h"
 #include "script.h"
 
 static void print_answer(void *context, const struct net_route *route, const uint8_t *bytes,

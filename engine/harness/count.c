@@ -4,7 +4,7 @@
  *     packets first= sent= arrived= [count= stride= sent-step= arrived-step=]
  *     checkpoint
  *     finish                 reports a "flow" event */
-#include "flow.h"
+#include "core/flow.h"
 #include "script.h"
 
 static void add_packets(struct flow *flow, const struct args *line)

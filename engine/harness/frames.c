@@ -3,7 +3,7 @@
  *     packets size= utc= first= [count= batch= tag= step= flow= time=]
  *     header ...             one VDIF header, from its fields
  *     epoch unix= */
-#include "payload.h"
+#include "core/payload.h"
 #include "script.h"
 
 static void emit_bytes(const uint8_t *bytes, size_t size)

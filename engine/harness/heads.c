@@ -2,7 +2,7 @@
  * length and the head of every packet that is queued. */
 #include <stdio.h>
 
-#include "net.h"
+#include "io/net.h"
 #include "script.h"
 
 static void report_packets(const struct net_datagram *datagram)

@@ -4,7 +4,7 @@
  *     checkpoint
  *
  * The end of the script ends the streams, and reports a "step" event. */
-#include "foreign_intake.h"
+#include "rx/foreign_intake.h"
 #include "script.h"
 
 static void deliver(struct foreign_intake *intake, const struct args *line)

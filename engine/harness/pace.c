@@ -7,7 +7,7 @@
  *     stall for=
  *     slip at= for=                           reports the nap that the crowd then calls for
  *     finish                                  reports the pacer's own figures */
-#include "pacer.h"
+#include "core/pacer.h"
 #include "script.h"
 
 static struct schedule schedule;

@@ -5,9 +5,9 @@
  * The last event has the flow's figures and "packets-per-second". */
 #include <stdlib.h>
 
-#include "emit.h"
-#include "flow.h"
-#include "sys.h"
+#include "control/emit.h"
+#include "core/flow.h"
+#include "io/sys.h"
 
 #define PATH_DELAY (20 * MS)
 #define DRIFT_SHIFT 16 /* 15.26 ppm */

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "args.h"
-#include "emit.h"
+#include "control/args.h"
+#include "control/emit.h"
 
 /* Room for the largest datagram in hexadecimal. */
 #define SCRIPT_LINE_BYTES (2 * MAX_DATAGRAM + 1024)

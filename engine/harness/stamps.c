@@ -1,7 +1,7 @@
 /* Turns timestamps into arrival times. Each line is one read of one packet:
  *
  *     read now= offset= utc= [nic=] */
-#include "arrival.h"
+#include "core/arrival.h"
 #include "script.h"
 
 int main(void)

@@ -15,7 +15,7 @@ import sys
 from typing import Sequence
 
 from udpmon import __version__
-from udpmon.errors import EXIT_NOT_MEASURED, UdpmonError
+from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError
 
 COMMANDS = {
     "run": "measure a path against 'udpmon serve'",

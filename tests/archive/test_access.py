@@ -12,7 +12,7 @@ from support.esmond import BASE, TOKEN, Esmond
 from support.webserver import listening, make_certificate, serving, tls_context
 from udpmon.archive import ArchiveError, ArchiveUnavailable, config, open_archive
 from udpmon.archive.url import backend_of, standard_url
-from udpmon.errors import InputError
+from udpmon.base.errors import InputError
 
 
 def store(**data):

@@ -24,8 +24,8 @@ from support.webserver import serving
 from udpmon.archive import open_archive
 from udpmon.archive.conform import result_schema
 from udpmon.archive.destination import read_destination
-from udpmon.errors import InputError
-from udpmon.plugins import archiver
+from udpmon.base.errors import InputError
+from udpmon.perfsonar import archiver
 
 URL = "https://archive.example.net/esmond/perfsonar/archive/"
 POLICY = [{"attempts": 2, "wait": "PT5S"}, {"attempts": 1, "wait": "PT1H"}]

@@ -9,8 +9,8 @@ import pytest
 from support.archives import REAL_RESULTS, http, like_jq, pscheduler_record
 from support.results import MODE, SENDER, START
 from support.webserver import serving
-from udpmon import jsonio
 from udpmon.archive import ArchiveError, open_archive
+from udpmon.base import jsonio
 
 # Each holds a key in a type that would clash with an earlier one.
 AWKWARD_SPECS = [

@@ -8,7 +8,7 @@ from support.results import failed_result, make_result
 from udpmon.archive import open_archive
 from udpmon.demo import __main__ as demo
 from udpmon.demo import loopback, mesh, stream
-from udpmon.mesh import stations
+from udpmon.network import stations
 
 TUNED = 64 << 20
 

@@ -5,7 +5,7 @@ import pytest
 from support.fakehost import DEFAULT, FOUR_GIG, ONE_GIG, named
 from udpmon.doctor import interface, kernel, peer, stream
 from udpmon.doctor.interface import Link
-from udpmon.spec.modes import parse_mode
+from udpmon.model.modes import parse_mode
 
 RINGS = """Ring parameters for eth0:
 Pre-set maximums:

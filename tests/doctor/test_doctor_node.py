@@ -12,8 +12,8 @@ import pytest
 from support import webserver
 from support.fakehost import DEFAULT, FOUR_GIG, named
 from udpmon import __version__
+from udpmon.base.errors import InputError
 from udpmon.doctor import installation, limits, meshes, peer, plugins
-from udpmon.errors import InputError
 from udpmon.safety import policy
 
 ROOT = Path(__file__).parents[2]

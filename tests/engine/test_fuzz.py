@@ -1,4 +1,4 @@
-"""A short, seeded run of each fuzz target. docs/testing.md tells how to run them for longer."""
+"""Each fuzz target, for a few seeded iterations. docs/develop/testing.md has longer runs."""
 
 import re
 import subprocess

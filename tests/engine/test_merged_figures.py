@@ -7,8 +7,8 @@ import pytest
 from support.counting import Packet, count, evenly, stretch
 from support.drivers import MS, SECOND, US
 from support.participants import merged, participants, spec_of
-from udpmon.result import figures, latency
-from udpmon.result.merge import merge
+from udpmon.analysis import figures, latency
+from udpmon.analysis.merge import merge
 
 
 @pytest.fixture(scope="module")

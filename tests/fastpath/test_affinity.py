@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from support import live
-from udpmon.errors import UdpmonError
-from udpmon.measure import host
+from udpmon.base.errors import UdpmonError
+from udpmon.host import host
 
 CPUS = os.sched_getaffinity(0)
 LAST = max(CPUS)

@@ -4,12 +4,13 @@ import pytest
 
 from support import live, sampler  # noqa: F401  (it keeps astropy off the network)
 from support.drivers import Build, line
+from udpmon.base.jsonio import dumps
 from udpmon.foreign import heard
 from udpmon.foreign.hearing import Hearing
-from udpmon.jsonio import dumps
-from udpmon.measure import participant, plan
-from udpmon.present import text
-from udpmon.spec.load import load
+from udpmon.model import plan
+from udpmon.model.load import load
+from udpmon.run import participant
+from udpmon.views import text
 
 
 @pytest.fixture

@@ -9,10 +9,11 @@ from support.live import ROOT
 from udpmon.archive.conform import resolve, result_schema
 from udpmon.cli import command_parser
 from udpmon.foreign.options import raw_spec
-from udpmon.spec.load import load
+from udpmon.model.load import load
 
 PAGES = {
-    name: (ROOT / "docs" / f"{name}.md").read_text() for name in ("from-udpmon", "send-and-recv")
+    name: next(ROOT.glob(f"docs/*/{name}.md")).read_text()
+    for name in ("from-udpmon", "send-and-recv")
 }
 
 

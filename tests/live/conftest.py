@@ -4,7 +4,7 @@ import pytest
 
 from support import live, netns
 from udpmon.demo.relay import Relay
-from udpmon.spec.model import SERVE_PORT
+from udpmon.model.spec import SERVE_PORT
 
 
 class Pair:

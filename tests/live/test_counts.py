@@ -12,7 +12,7 @@ import pytest
 
 from support import live
 from udpmon.archive import open_archive
-from udpmon.present import text
+from udpmon.views import text
 
 # Without bursts, every loss is the relay's, even on a busy machine.
 SMALL = ["--packet-size", "200", "--spacing", "1000", "--no-offload"]

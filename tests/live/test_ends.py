@@ -11,10 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import live
-from udpmon.measure import participant, plan
-from udpmon.measure.job import Job
-from udpmon.result.merge import merge
-from udpmon.spec.load import load
+from udpmon.analysis.merge import merge
+from udpmon.model import plan
+from udpmon.model.load import load
+from udpmon.run import participant
+from udpmon.run.job import Job
 
 SLOW = ["--packet-size", "200", "--spacing", "1000"]
 LONG = [*SLOW, "--duration", "60s"]

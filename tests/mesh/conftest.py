@@ -5,7 +5,7 @@ import pytest
 
 from support.meshes import write_list
 from udpmon import cli
-from udpmon.mesh import stations
+from udpmon.network import stations
 
 
 @pytest.fixture

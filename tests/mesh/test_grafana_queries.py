@@ -14,8 +14,8 @@ from support.results import failed_result, idle_result, make_result
 from udpmon import cli
 from udpmon.archive import open_archive
 from udpmon.archive.opensearch_mapping import document
-from udpmon.mesh import stations
-from udpmon.mesh.grafana import common, grid, pair
+from udpmon.network import stations
+from udpmon.perfsonar.grafana import common, grid, pair
 
 RECEIVER = "corr.example.net"
 HOUR = 3600

@@ -7,7 +7,7 @@ import pytest
 
 from support.meshes import EXAMPLE_LISTS, EXAMPLES, FAST, SLOW, correlator, day, station
 from udpmon import cli
-from udpmon.measure import plan
+from udpmon.model import plan
 
 
 def texts(folder):

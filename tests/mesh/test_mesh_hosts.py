@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from support.meshes import FAST, SLOW, correlator, day, station
-from udpmon.measure import plan
+from udpmon.model import plan
+from udpmon.model.load import load
+from udpmon.model.spec import PSCHEDULER_PORT
 from udpmon.safety import policy
-from udpmon.spec.load import load
-from udpmon.spec.model import PSCHEDULER_PORT
 
 A, B, CORR, STRANGER = "192.0.2.1", "192.0.2.2", "198.51.100.1", "203.0.113.9"
 

@@ -3,10 +3,10 @@
 import pytest
 
 from support.meshes import FAST, SLOW, correlator, day, station, write_list
-from udpmon.errors import InputError
-from udpmon.mesh import stations
-from udpmon.spec.units import parse_time
-from udpmon.spec.windows import idle_reason
+from udpmon.base.errors import InputError
+from udpmon.base.units import parse_time
+from udpmon.model.windows import idle_reason
+from udpmon.network import stations
 
 
 @pytest.fixture

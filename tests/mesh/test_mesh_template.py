@@ -13,8 +13,8 @@ from jsonschema import Draft4Validator
 
 from support.meshes import ESMOND, EXAMPLE_LISTS, FAST, SLOW, correlator, day, station
 from udpmon.archive.destination import read_destination
-from udpmon.spec.load import load
-from udpmon.spec.model import PSCHEDULER_PORT
+from udpmon.model.load import load
+from udpmon.model.spec import PSCHEDULER_PORT
 
 LOGSTASH = "https://archive.example.net/logstash"
 GENERATOR = """

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from udpmon.errors import InputError
-from udpmon.mesh import stations
+from udpmon.base.errors import InputError
+from udpmon.network import stations
 
 CSV = """\
 mesh,Test

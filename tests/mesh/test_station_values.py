@@ -2,8 +2,8 @@
 
 import pytest
 
-from udpmon.errors import InputError
-from udpmon.mesh.reading import times, values
+from udpmon.base.errors import InputError
+from udpmon.network.reading import times, values
 
 MARCH_16_AT_13 = 1805202000
 MARCH_4_AT_13 = 1804165200

@@ -14,7 +14,7 @@ import pytest
 
 from udpmon import __version__
 from udpmon.cli import COMMANDS, command_parser
-from udpmon.spec.model import PSCHEDULER_PORT, SERVE_PORT
+from udpmon.model.spec import PSCHEDULER_PORT, SERVE_PORT
 
 ROOT = Path(__file__).parents[2]
 SPEC = (ROOT / "rpm/pscheduler-udpmon.spec").read_text()
@@ -52,7 +52,11 @@ def test_the_tarball_has_the_sources_and_nothing_built(tmp_path):
     (tarball,) = tmp_path.iterdir()
     with tarfile.open(tarball) as archive:
         names = [name.partition("/")[2] for name in archive.getnames()]
-    assert {"engine/main.c", "packaging/install", "pscheduler-tool-udpmon/udpmon/run"} <= set(names)
+    assert {
+        "engine/control/main.c",
+        "packaging/install",
+        "pscheduler-tool-udpmon/udpmon/run",
+    } <= set(names)
     assert not [name for name in names if re.search(r"\.pyc$|\.o$|udpmon-engine|egg-info", name)]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from support.live import wait_for
 from support.task_api import TASK, task_api
-from udpmon.plugins import cancel
+from udpmon.perfsonar import cancel
 
 
 @pytest.fixture

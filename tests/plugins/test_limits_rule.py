@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 
 from support.methods import ROOT
 from support.specs import raw_spec, valid_specs
-from udpmon.measure import plan
+from udpmon.model import plan
+from udpmon.model.load import load
 from udpmon.safety.policy import UNTRUSTED_CAPS
-from udpmon.spec.load import load
 
 pytestmark = pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed")
 

@@ -12,7 +12,7 @@ import pytest
 from support import live, netns
 from support.methods import answer, command, environment, text
 from support.task_api import TASK, task_api
-from udpmon.jsonio import utc
+from udpmon.base.jsonio import utc
 from udpmon.safety import hold
 
 SMALL_MODE = "--mode VDIF_8000-8-1-2"  # 125 frames in a second, so that no host drops any

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from udpmon.plugins import sdk
+from udpmon.perfsonar import sdk
 
 
 class FakeLog:

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.methods import ROOT, answer, call, command, environment, text
-from udpmon.plugins import testtype, tool
+from udpmon.perfsonar import testtype, tool
 
 MODE = {"dest": "b", "mode": "VDIF_8000-4096-32-2"}
 
@@ -32,7 +32,7 @@ def test_enumerate_imports_nothing_slow(kind):
     done = subprocess.run(
         [python, "-X", "importtime", method], capture_output=True, text=True, env=environment()
     )
-    assert "udpmon.plugins.method" in done.stderr
+    assert "udpmon.perfsonar.method" in done.stderr
     assert not re.search(r"jsonschema|udpmon\.(spec|measure|present)", done.stderr)
 
 

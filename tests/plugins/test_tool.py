@@ -7,8 +7,8 @@ import jsonschema
 import pytest
 
 from support.methods import answer, call, text
-from udpmon.spec import schema
-from udpmon.spec.units import parse_duration
+from udpmon.base import schema
+from udpmon.base.units import parse_duration
 
 HERE, THERE, YONDER = "127.0.0.1", "192.0.2.1", "192.0.2.2"
 MODE = {"mode": "VDIF_8000-4096-32-2"}

@@ -10,13 +10,13 @@ import pytest
 from support.results import failed_result, idle_result, make_result
 from support.shapes import REAL, with_every_key
 from udpmon import cli
-from udpmon.spec.options import cli_to_spec
+from udpmon.model.options import cli_to_spec
 
 pytest.importorskip("matplotlib", reason="the site extra is not installed")
 
 from matplotlib.figure import Figure
 
-from udpmon.report import article, plots
+from udpmon.views.report import article, plots
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from udpmon.errors import InputError, UdpmonError
+from udpmon.base.errors import InputError, UdpmonError
 from udpmon.safety import policy
 from udpmon.safety.policy import Demand
 

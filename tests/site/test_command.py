@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.site import HASH, PASSWORD, USER, write_config
-from udpmon.errors import InputError
+from udpmon.base.errors import InputError
 from udpmon.site import access, config
 from udpmon.site.state import Site
 

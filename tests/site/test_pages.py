@@ -12,7 +12,8 @@ import pytest
 from support.meshes import FAST, SLOW, correlator, station, write_list
 from support.results import failed_result, idle_result
 from support.site import JIVE, NOTO, ONSALA, run_of, store, words
-from udpmon import cli, jsonio
+from udpmon import cli
+from udpmon.base import jsonio
 from udpmon.site.views import listing
 
 PAIR = f"/pair?sender={ONSALA}&receiver={JIVE}"

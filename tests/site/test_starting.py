@@ -10,11 +10,11 @@ from support.meshes import SLOW, day
 from support.results import failed_result
 from support.site import HASH, JIVE, NOTO, ONSALA, PASSWORD, USER, run_of, words
 from udpmon.archive import open_archive
-from udpmon.errors import InputError
-from udpmon.mesh import stations as station_list
+from udpmon.base import schema
+from udpmon.base.errors import InputError
+from udpmon.network import stations as station_list
 from udpmon.site import access
 from udpmon.site.launch import forms, pscheduler
-from udpmon.spec import schema
 
 ENDS = {"source": "onsala", "dest": "jive"}
 

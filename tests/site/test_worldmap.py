@@ -4,7 +4,7 @@ import pytest
 from matplotlib.path import Path
 
 from support.meshes import correlator, station, write_list
-from udpmon.mesh import stations
+from udpmon.network import stations
 from udpmon.site import worldmap
 
 

@@ -11,7 +11,7 @@ import requests
 
 from support.results import make_result
 from udpmon.archive.destination import OpenArchives
-from udpmon.plugins import archiver
+from udpmon.perfsonar import archiver
 
 METHODS = Path(__file__).parents[2] / "pscheduler-archiver-vlbi" / "vlbi"
 REAL_RESULTS = sorted((Path(__file__).parents[1] / "data" / "results").glob("*.json"))

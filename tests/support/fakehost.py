@@ -4,7 +4,7 @@ import shlex
 
 from udpmon.doctor import stream
 from udpmon.doctor.host import Host
-from udpmon.spec.modes import parse_mode
+from udpmon.model.modes import parse_mode
 
 ONE_GIG = stream.of_mode(parse_mode("VDIF_8000-1024-16-2"), 4)  # 16,000 packets a second
 FOUR_GIG = stream.of_mode(parse_mode("VDIF_8000-4096-32-2"), 4)  # 64,000

@@ -4,10 +4,10 @@ import json
 import math
 
 from support import live
-from udpmon.measure.participant import blank_result
-from udpmon.measure.timeline import Timeline
-from udpmon.result.merge import merge
-from udpmon.spec.load import load
+from udpmon.analysis.merge import merge
+from udpmon.model.load import load
+from udpmon.model.timeline import Timeline
+from udpmon.run.participant import blank_result
 
 START = 1_800_000_000
 

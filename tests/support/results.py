@@ -2,7 +2,7 @@
 
 import uuid
 
-from udpmon import jsonio
+from udpmon.base import jsonio
 
 START = 1_780_000_000.0
 SENDER = "telescope.example.net"

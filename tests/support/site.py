@@ -16,8 +16,8 @@ import yaml
 from support.meshes import SLOW
 from support.results import make_result
 from support.webserver import listening, tls_context
-from udpmon import jsonio
 from udpmon.archive import open_archive
+from udpmon.base import jsonio
 
 USER, PASSWORD = "alice", "correct horse"
 # One round, so that tests log in quickly.

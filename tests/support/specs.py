@@ -4,9 +4,9 @@ import shlex
 
 from hypothesis import strategies as st
 
-from udpmon.errors import InputError
-from udpmon.spec.load import load
-from udpmon.spec.options import cli_to_spec
+from udpmon.base.errors import InputError
+from udpmon.model.load import load
+from udpmon.model.options import cli_to_spec
 
 
 def raw_spec(options=""):

@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 
 from udpmon.archive.errors import RunRefused
 from udpmon.archive.runs import MICROSECONDS, mode_of, order, start_us
-from udpmon.jsonio import Json
+from udpmon.base.jsonio import Json
 
 _END_OF_TIME_S = 2**32
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from typing import Any, Mapping, NamedTuple
 
-from udpmon import jsonio
 from udpmon.archive.errors import ArchiveUnavailable
 from udpmon.archive.url import standard_url
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
+from udpmon.base import jsonio
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
 
 SYSTEM_CONFIG = "/etc/udpmon/archives.json"
 NODE_SQLITE = "/var/lib/udpmon/runs.sqlite"

@@ -8,10 +8,10 @@ from typing import Any, Sequence
 
 import jsonschema
 
-from udpmon import jsonio
 from udpmon.archive.errors import NotAResult
 from udpmon.archive.runs import MICROSECONDS, start_us
-from udpmon.jsonio import Json
+from udpmon.base import jsonio
+from udpmon.base.jsonio import Json
 
 _LARGEST_NUMBER = 2**63 - 1  # what OpenSearch's long holds
 _LAST_START_US = 2**32 * MICROSECONDS

@@ -14,10 +14,10 @@ from udpmon.archive.config import Access, check_token, checked_object, load_conf
 from udpmon.archive.errors import ArchiveUnavailable
 from udpmon.archive.location import BACKENDS, DEFAULT_TIMEOUT_S, open_archive
 from udpmon.archive.url import backend_of
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
-from udpmon.spec.hosts import canonical_host
-from udpmon.spec.units import parse_duration
+from udpmon.base.errors import InputError
+from udpmon.base.hosts import canonical_host
+from udpmon.base.jsonio import Json
+from udpmon.base.units import parse_duration
 
 # About a day, well within the two for which pScheduler keeps a run.
 DEFAULT_RETRY_POLICY = [

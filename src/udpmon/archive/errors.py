@@ -1,6 +1,6 @@
 """How an archive fails. No message holds a secret."""
 
-from udpmon.errors import UdpmonError
+from udpmon.base.errors import UdpmonError
 
 
 class ArchiveError(UdpmonError):

@@ -21,7 +21,7 @@ from udpmon.archive.esmond_api import EsmondApi, key_of
 from udpmon.archive.esmond_mapping import FAILURES, HREF, RAW
 from udpmon.archive.runs import MICROSECONDS, order, readable, start_us, summarize
 from udpmon.archive.server import Server, encode
-from udpmon.jsonio import Json, lookup
+from udpmon.base.jsonio import Json, lookup
 
 _LARGEST_RESULT_BYTES = 2_600_000  # esmond refuses a body over 2.5 MiB
 _LANES = 64

@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable
 from udpmon.archive.server import Server
-from udpmon.jsonio import Json
+from udpmon.base.jsonio import Json
 
 PAGE_SIZE = 1000
 SETTLE_S = 60  # how long esmond may go on with a request that was never answered

@@ -11,11 +11,11 @@ from __future__ import annotations
 import hashlib
 from typing import Any
 
-from udpmon import jsonio
 from udpmon.archive.base import Series, series_of
 from udpmon.archive.runs import address_of
-from udpmon.jsonio import Json, lookup
-from udpmon.spec.hosts import as_address
+from udpmon.base import jsonio
+from udpmon.base.hosts import as_address
+from udpmon.base.jsonio import Json, lookup
 
 FORMAT_VERSION = "1"
 RAW = "pscheduler-raw"

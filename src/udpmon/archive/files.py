@@ -7,9 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Iterable, Iterator
 
-from udpmon import jsonio
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
+from udpmon.base import jsonio
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
 
 
 def read_results(name: str) -> list[Any]:

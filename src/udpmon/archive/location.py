@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from udpmon.archive.base import Archive
-from udpmon.errors import InputError
+from udpmon.base.errors import InputError
 
 if TYPE_CHECKING:
     from udpmon.archive.config import Access

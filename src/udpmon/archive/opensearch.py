@@ -21,7 +21,7 @@ from udpmon.archive.base import ALL, Archive, Query, Series, require_same, serie
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.archive.runs import SUMMARY_KEYS, order, readable, summarize
 from udpmon.archive.server import Server
-from udpmon.jsonio import Json, lookup
+from udpmon.base.jsonio import Json, lookup
 
 STREAM = "pscheduler_udpmon"
 

@@ -6,10 +6,10 @@ import hashlib
 import json
 from typing import Any
 
-from udpmon import jsonio
 from udpmon.archive.conform import resolve, result_schema
 from udpmon.archive.runs import address_of, start_unix
-from udpmon.jsonio import Json, lookup
+from udpmon.base import jsonio
+from udpmon.base.jsonio import Json, lookup
 
 FORMAT_VERSION = 1
 

@@ -7,10 +7,10 @@ import time
 from contextlib import suppress
 
 from udpmon.archive.base import Query
-from udpmon.errors import InputError
-from udpmon.spec.hosts import canonical_host
-from udpmon.spec.modes import parse_mode
-from udpmon.spec.units import parse_duration, parse_time
+from udpmon.base.errors import InputError
+from udpmon.base.hosts import canonical_host
+from udpmon.base.units import parse_duration, parse_time
+from udpmon.model.modes import parse_mode
 
 LOCATION_HELP = (
     "a SQLite file, or the URL of esmond or OpenSearch "

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from udpmon import jsonio
 from udpmon.archive.errors import RunRefused
-from udpmon.errors import InputError
-from udpmon.jsonio import Json, lookup
-from udpmon.spec.hosts import canonical_host, canonical_node
-from udpmon.spec.load import load
-from udpmon.spec.series import series
-from udpmon.spec.units import parse_time
+from udpmon.base import jsonio
+from udpmon.base.errors import InputError
+from udpmon.base.hosts import canonical_host, canonical_node
+from udpmon.base.jsonio import Json, lookup
+from udpmon.base.units import parse_time
+from udpmon.model.load import load
+from udpmon.model.series import series
 
 _LONGEST_ERROR = 2000
 _CODE_NOT_MEASURED = 3

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from udpmon.archive.errors import ArchiveError
-from udpmon.jsonio import Json, lookup
+from udpmon.base.jsonio import Json, lookup
 
 MICROSECONDS = 1_000_000
 
@@ -59,7 +59,7 @@ def mode_of(result: Json) -> str | None:
     written = lookup(result, "spec.json.mode")
     if mode or not isinstance(written, str):
         return mode or None
-    from udpmon.spec.modes import ModeError, parse_mode
+    from udpmon.model.modes import ModeError, parse_mode
 
     try:
         return parse_mode(written).name
@@ -81,7 +81,7 @@ def summarize(result: Json) -> Json:
 
 def address_of(result: Json, end: str) -> str | None:
     """The IP address of the "sender" or "receiver", without a zone, if the result tells it."""
-    from udpmon.spec.hosts import as_address
+    from udpmon.base.hosts import as_address
 
     used = (lookup(result, f"hosts.{end}.address") or "").partition("%")[0]
     address = as_address(used) or as_address(result[end])

@@ -15,10 +15,11 @@ from typing import Any, Container, Iterator, Mapping, NamedTuple
 import requests
 from requests.adapters import HTTPAdapter
 
-from udpmon import __version__, jsonio
+from udpmon import __version__
 from udpmon.archive.config import Access, Config
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
-from udpmon.jsonio import lookup
+from udpmon.base import jsonio
+from udpmon.base.jsonio import lookup
 
 _LARGEST_REPLY_BYTES = 128 * 2**20
 _LASTING_TLS_FAULTS = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "doesn't match")

@@ -16,11 +16,11 @@ from itertools import islice
 from typing import Any, Iterator, Tuple
 from urllib.parse import quote
 
-from udpmon import jsonio
 from udpmon.archive.base import Archive, Query, Series, require_same
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable
 from udpmon.archive.runs import mode_of, start_us, summarize
-from udpmon.jsonio import Json
+from udpmon.base import jsonio
+from udpmon.base.jsonio import Json
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"UDPm", "big")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import urlsplit
 
-from udpmon.errors import InputError
+from udpmon.base.errors import InputError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PREFIX = re.compile(r"(esmond|opensearch)\+", re.IGNORECASE)

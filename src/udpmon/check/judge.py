@@ -9,8 +9,8 @@ import enum
 from typing import NamedTuple
 
 from udpmon.archive.runs import start_unix
+from udpmon.base.jsonio import Json
 from udpmon.check.metrics import METRICS, number
-from udpmon.jsonio import Json
 
 VERDICT = "verdict"
 METRIC_NAMES = (VERDICT, *METRICS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable, NamedTuple
 
-from udpmon.jsonio import Json, lookup
+from udpmon.base.jsonio import Json, lookup
 
 
 class Reading(NamedTuple):

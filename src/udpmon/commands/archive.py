@@ -10,8 +10,8 @@ from typing import Any, Iterable
 from udpmon.archive import Archive, ArchiveError, Query, RunRefused, default_location, open_archive
 from udpmon.archive.files import read_results
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
-from udpmon.errors import EXIT_BAD_INPUT, EXIT_OK, InputError
-from udpmon.present.text import printable
+from udpmon.base.errors import EXIT_BAD_INPUT, EXIT_OK, InputError
+from udpmon.views.text import printable
 
 _PROGRESS_EVERY = 1000
 

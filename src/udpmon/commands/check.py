@@ -11,6 +11,10 @@ from typing import Callable, NoReturn
 
 from udpmon.archive import default_location, open_archive
 from udpmon.archive.options import LOCATION_HELP
+from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base.hosts import canonical_host
+from udpmon.base.jsonio import Json
+from udpmon.base.units import parse_duration
 from udpmon.check import nagios
 from udpmon.check.judge import (
     METRIC_NAMES,
@@ -22,11 +26,7 @@ from udpmon.check.judge import (
     unknown,
 )
 from udpmon.check.metrics import METRICS
-from udpmon.errors import InputError, UdpmonError
-from udpmon.jsonio import Json
-from udpmon.spec.hosts import canonical_host
-from udpmon.spec.modes import parse_mode
-from udpmon.spec.units import parse_duration
+from udpmon.model.modes import parse_mode
 
 ERROR_STATUS = State.UNKNOWN.value
 _LONGEST_S = 366 * 86400

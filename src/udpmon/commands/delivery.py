@@ -7,10 +7,10 @@ import signal
 import sys
 from typing import Callable, Sequence
 
-from udpmon.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
-from udpmon.jsonio import Json, dumps
-from udpmon.outputfile import OutputFile
-from udpmon.present import text
+from udpmon.base.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
+from udpmon.base.jsonio import Json, dumps
+from udpmon.base.outputfile import OutputFile
+from udpmon.views import text
 
 EXIT_STATUSES = {"fail": EXIT_FAIL, "inconclusive": EXIT_NOT_MEASURED}
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import argparse
 import socket
 
+from udpmon.base.errors import EXIT_FAIL, EXIT_OK
+from udpmon.base.hosts import canonical_host
+from udpmon.base.jsonio import dumps
+from udpmon.base.units import format_rate
 from udpmon.doctor import finding, stream
 from udpmon.doctor.examine import examine
 from udpmon.doctor.host import Host
-from udpmon.errors import EXIT_FAIL, EXIT_OK
-from udpmon.jsonio import dumps
-from udpmon.measure.addresses import look_up
-from udpmon.present.text import printable
-from udpmon.spec.hosts import canonical_host
-from udpmon.spec.modes import parse_mode
-from udpmon.spec.units import format_rate
+from udpmon.model.modes import parse_mode
+from udpmon.run.addresses import look_up
+from udpmon.views.text import printable
 
 _EPILOG = """\
 It changes nothing and sends no test traffic. Each finding comes with the command

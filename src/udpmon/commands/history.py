@@ -5,15 +5,15 @@ from __future__ import annotations
 import argparse
 import sys
 
-from udpmon import jsonio
 from udpmon.archive import Archive, Query, default_location, open_archive
-from udpmon.archive.csvout import csv_lines
 from udpmon.archive.files import begun, json_list
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
-from udpmon.errors import EXIT_OK, UdpmonError
-from udpmon.jsonio import Json, lookup
-from udpmon.present import figures, text
-from udpmon.present.tables import Column, Table
+from udpmon.base import jsonio
+from udpmon.base.errors import EXIT_OK, UdpmonError
+from udpmon.base.jsonio import Json, lookup
+from udpmon.views import figures, text
+from udpmon.views.csvout import csv_lines
+from udpmon.views.tables import Column, Table
 
 TABLE_ROWS = 50
 

@@ -7,9 +7,9 @@ import math
 import sys
 import time
 
-from udpmon.errors import EXIT_OK, InputError
+from udpmon.base.errors import EXIT_OK, InputError
+from udpmon.model.windows import moment, parse_end
 from udpmon.safety import hold
-from udpmon.spec.windows import moment, parse_end
 
 _EXAMPLES = """\
 With no option, say whether the host is held.

@@ -7,25 +7,26 @@ import sys
 import time
 from pathlib import Path
 
-from udpmon.errors import EXIT_OK, InputError
-from udpmon.mesh import files, review, stations, workload
-from udpmon.mesh.model import Mesh
-from udpmon.mesh.tasks import tasks
-from udpmon.present.tables import Column, Table
-from udpmon.present.text import table_lines
-from udpmon.spec.units import format_rate
+from udpmon.base.errors import EXIT_OK, InputError
+from udpmon.base.units import format_rate
+from udpmon.network import stations
+from udpmon.network.model import Mesh
+from udpmon.perfsonar.mesh import files, review, workload
+from udpmon.perfsonar.mesh.tasks import tasks
+from udpmon.views.tables import Column, Table
+from udpmon.views.text import table_lines
 
 MOST_SHOWN = 20
 
 _EPILOG = """\
-A station list in YAML; docs/station-list.md has every key, and the CSV form:
+A station list in YAML; docs/reference/station-list.md has every key, and the CSV form:
 
   esmond: https://archive.example.net/esmond/perfsonar/archive/
   stations:
     - {name: Onsala, role: telescope, host: ps.onsala.example.net, modes: VDIF_8000-1024-16-2}
     - {name: JIVE, role: correlator, host: ps.jive.example.net}
 
-docs/mesh.md says where each file goes.
+docs/guide/mesh.md says where each file goes.
 """
 _COLUMNS = [
     Column("Station", "", numeric=False),

@@ -6,18 +6,19 @@ import argparse
 import os
 from dataclasses import replace
 
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.base.outputfile import OutputFile
+from udpmon.base.units import parse_duration
 from udpmon.commands import delivery
-from udpmon.errors import InputError
 from udpmon.foreign import heard, lone, options
 from udpmon.foreign.framing import RECORDER_PORT
 from udpmon.foreign.listening import SILENCE_SECONDS, Listening, Watch, longest_seconds
 from udpmon.foreign.progress import Progress
-from udpmon.jsonio import Json
-from udpmon.measure import addresses, plan
-from udpmon.outputfile import OutputFile
-from udpmon.spec.load import MAX_SECONDS, load
-from udpmon.spec.model import SERVE_PORT, Spec
-from udpmon.spec.units import parse_duration
+from udpmon.model import plan
+from udpmon.model.load import MAX_SECONDS, load
+from udpmon.model.spec import SERVE_PORT, Spec
+from udpmon.run import addresses
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

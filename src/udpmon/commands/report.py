@@ -8,10 +8,10 @@ from pathlib import Path
 
 from udpmon.archive import RunRefused
 from udpmon.archive.files import read_results
-from udpmon.errors import EXIT_OK, InputError
-from udpmon.jsonio import Json
-from udpmon.present.extra import require
-from udpmon.present.text import printable
+from udpmon.base.errors import EXIT_OK, InputError
+from udpmon.base.jsonio import Json
+from udpmon.views.extra import require
+from udpmon.views.text import printable
 
 # Each run takes about a second to draw and a quarter of a megabyte.
 _MOST_RUNS = 100
@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    require("udpmon.report", "matplotlib")
+    require("udpmon.views.report", "matplotlib")
     results = [result for name in args.files for result in _read(name)]
     if not 1 <= len(results) <= _MOST_RUNS:
         raise InputError(f"a report takes 1 to {_MOST_RUNS} runs, not {len(results)}")
@@ -68,7 +68,7 @@ def _read(name: str) -> list[Json]:
 
 
 def _content(results: list[Json], suffix: str, name: str | None) -> bytes:
-    from udpmon.report import canvas, document, plots
+    from udpmon.views.report import canvas, document, plots
 
     if suffix not in canvas.FORMATS:
         # This also keeps a slip of the hand from writing over a result.

@@ -5,17 +5,17 @@ from __future__ import annotations
 import argparse
 import time
 
+from udpmon.analysis import detail
+from udpmon.analysis.merge import merge
+from udpmon.base.errors import InputError
+from udpmon.base.outputfile import OutputFile
 from udpmon.commands import delivery
-from udpmon.errors import InputError
-from udpmon.measure import client, participant
-from udpmon.measure.job import MOST_DETAIL_ROWS, Detail
-from udpmon.outputfile import OutputFile
-from udpmon.present.progress import ProgressLines
-from udpmon.result import detail
-from udpmon.result.merge import merge
-from udpmon.spec import options
-from udpmon.spec.load import load
-from udpmon.spec.model import Spec
+from udpmon.model import options
+from udpmon.model.load import load
+from udpmon.model.spec import Spec
+from udpmon.run import client, participant
+from udpmon.run.job import MOST_DETAIL_ROWS, Detail
+from udpmon.views.progress import ProgressLines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

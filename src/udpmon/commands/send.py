@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import argparse
 
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.base.outputfile import OutputFile
 from udpmon.commands import delivery
-from udpmon.errors import InputError
 from udpmon.foreign import lone, options, sent
 from udpmon.foreign.framing import RECORDER_PORT, Framing
 from udpmon.foreign.progress import Progress
 from udpmon.foreign.sending import BlindSending
-from udpmon.jsonio import Json
-from udpmon.measure import addresses, plan
-from udpmon.outputfile import OutputFile
-from udpmon.spec.load import load
-from udpmon.spec.model import SERVE_PORT
+from udpmon.model import plan
+from udpmon.model.load import load
+from udpmon.model.spec import SERVE_PORT
+from udpmon.run import addresses
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,12 +8,12 @@ import logging
 import signal
 import threading
 
-from udpmon.errors import EXIT_OK, InputError, UdpmonError
-from udpmon.measure.engine import engine_path
-from udpmon.measure.server import Server, log
+from udpmon.base.errors import EXIT_OK, InputError, UdpmonError
+from udpmon.base.hosts import as_address
+from udpmon.model.spec import SERVE_PORT
+from udpmon.run.engine import engine_path
+from udpmon.run.server import Server, log
 from udpmon.safety import policy
-from udpmon.spec.hosts import as_address
-from udpmon.spec.model import SERVE_PORT
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ import getpass
 import sys
 
 from udpmon.archive.options import LOCATION_HELP
-from udpmon.errors import EXIT_OK, InputError
-from udpmon.present.extra import require
+from udpmon.base.errors import EXIT_OK, InputError
+from udpmon.views.extra import require
 
 _SHORTEST_PASSWORD = 8
 _EXAMPLES = """\

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 from udpmon.archive import Archive, open_archive
+from udpmon.base.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
+from udpmon.base.jsonio import Json, dumps
 from udpmon.demo import loopback, mesh, stream
-from udpmon.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
-from udpmon.jsonio import Json, dumps
-from udpmon.present import summary, text
-from udpmon.present.phrases import fill
+from udpmon.views import summary, text
+from udpmon.views.phrases import fill
 
 FOLDER = Path("build/demo")
 ARCHIVE, STATIONS, RESULT = (

@@ -10,11 +10,11 @@ import sys
 from contextlib import ExitStack, contextmanager
 from typing import Iterator
 
-from udpmon import jsonio
+from udpmon.base import jsonio
+from udpmon.base.errors import UdpmonError
+from udpmon.base.jsonio import Json
 from udpmon.demo.relay import Relay, Rule
-from udpmon.errors import UdpmonError
-from udpmon.jsonio import Json
-from udpmon.spec.options import spec_to_cli
+from udpmon.model.options import spec_to_cli
 
 _UDPMON = (sys.executable, "-m", "udpmon")
 _BEHIND_THE_RELAY = "127.0.0.99"

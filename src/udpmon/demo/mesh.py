@@ -9,11 +9,11 @@ from typing import Iterator
 
 import yaml
 
+from udpmon.base.jsonio import Json, utc
 from udpmon.demo import loopback
 from udpmon.demo.relay import Rule
-from udpmon.jsonio import Json, utc
-from udpmon.mesh import stations
-from udpmon.mesh.model import Cell
+from udpmon.network import stations
+from udpmon.network.model import Cell
 
 _FAULTY_PATH = ("medicina", "jive")
 

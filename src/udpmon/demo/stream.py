@@ -6,11 +6,11 @@ import math
 from pathlib import Path
 from typing import Callable
 
-from udpmon.jsonio import Json
-from udpmon.measure import buffers
-from udpmon.present import summary
-from udpmon.spec.modes import Mode, parse_mode
-from udpmon.spec.units import format_rate
+from udpmon.base.jsonio import Json
+from udpmon.base.units import format_rate
+from udpmon.host import buffers
+from udpmon.model.modes import Mode, parse_mode
+from udpmon.views import summary
 
 # Fastest first. A small socket buffer holds far more of a stream in small frames.
 MODES = tuple(

@@ -6,11 +6,11 @@ import os
 from shlex import quote
 from typing import Iterator, Sequence
 
+from udpmon.base.errors import UdpmonError
 from udpmon.doctor import installation, interface, kernel, limits, meshes, peer, plugins, ports
 from udpmon.doctor.finding import FAIL, OK, Finding, sentence
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
-from udpmon.errors import UdpmonError
 from udpmon.safety import policy
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 from typing import Iterator, NamedTuple, Sequence
 
-from udpmon.jsonio import Json
-from udpmon.present.text import printable
+from udpmon.base.jsonio import Json
+from udpmon.views.text import printable
 
 OK = "ok"
 UNKNOWN = "unknown"  # this host, or this user, cannot tell

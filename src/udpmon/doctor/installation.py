@@ -11,10 +11,10 @@ from shlex import quote
 
 from udpmon import __version__
 from udpmon.archive.config import Config, config_path, load_config
+from udpmon.base.errors import EXIT_BAD_INPUT, UdpmonError
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding, sentence
 from udpmon.doctor.host import Host
-from udpmon.errors import EXIT_BAD_INPUT, UdpmonError
-from udpmon.measure.engine import engine_path
+from udpmon.run.engine import engine_path
 from udpmon.safety import hold
 from udpmon.safety.policy import DEFAULT_PATH
 

@@ -6,11 +6,11 @@ import re
 from shlex import quote
 from typing import Iterator, NamedTuple
 
+from udpmon.base.units import format_rate
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
-from udpmon.measure.buffers import COMFORTABLE_MS
-from udpmon.spec.units import format_rate
+from udpmon.host.buffers import COMFORTABLE_MS
 
 _BUSY_SHARE = 0.95  # of the line rate; above it a late sender can hardly catch up
 # Disciplines that ignore the interface's queue length: the limit that binds one flow, and the

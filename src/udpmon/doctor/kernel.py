@@ -8,8 +8,8 @@ from typing import Iterator
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
-from udpmon.measure import buffers
-from udpmon.present.figures import count, milliseconds
+from udpmon.host import buffers
+from udpmon.views.figures import count, milliseconds
 
 # No host schedules a process this promptly for a whole run.
 _HOPELESS_MS = 1.0

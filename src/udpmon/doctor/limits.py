@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
-from udpmon import jsonio
+from udpmon.base import jsonio
+from udpmon.base.jsonio import Json
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
-from udpmon.jsonio import Json
 from udpmon.safety.policy import UNTRUSTED_CAPS, Policy
 
 LIMITS = "/etc/pscheduler/limits.conf"

@@ -9,12 +9,12 @@ import re
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
-from udpmon import jsonio
+from udpmon.base import jsonio
+from udpmon.base.errors import InputError
 from udpmon.doctor import plugins
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.plugins import Plugin
-from udpmon.errors import InputError
 
 _FILES = (
     "etc/perfsonar/psconfig/pscheduler.d/*.json",

@@ -11,7 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple
 
-from udpmon import __version__, jsonio
+from udpmon import __version__
+from udpmon.base import jsonio
 from udpmon.doctor.finding import FAIL, OK, Finding
 from udpmon.doctor.host import Host
 
@@ -73,7 +74,7 @@ def _files(host: Host, plugin: Plugin) -> Finding:
 def _fault(host: Host, plugin: Plugin, found: Path) -> str | None:
     if found.is_symlink():
         return f"{found} is a link, which pScheduler does not follow"
-    methods = importlib.import_module(f"udpmon.plugins.{OURS[plugin]}").METHODS
+    methods = importlib.import_module(f"udpmon.perfsonar.{OURS[plugin]}").METHODS
     # pScheduler calls them as postgres and as pscheduler.
     for path in (found, *(found / method for method in methods)):
         if not _open_to_all(path):

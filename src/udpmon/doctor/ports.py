@@ -7,7 +7,7 @@ from typing import Iterator, NamedTuple, Sequence
 
 from udpmon.doctor.finding import OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
-from udpmon.spec.model import PSCHEDULER_PORT, SERVE_PORT
+from udpmon.model.spec import PSCHEDULER_PORT, SERVE_PORT
 
 _FIREWALLD_SERVICE = "/usr/lib/firewalld/services/udpmon.xml"
 _FIREWALLD_NOT_RUNNING = 252

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from udpmon.present.figures import count, milliseconds
-from udpmon.spec.load import DEFAULT_BPS, DEFAULT_PACKET_SIZE
-from udpmon.spec.model import ip_overhead, wire_overhead
-from udpmon.spec.modes import Mode
+from udpmon.model.load import DEFAULT_BPS, DEFAULT_PACKET_SIZE
+from udpmon.model.modes import Mode
+from udpmon.model.spec import ip_overhead, wire_overhead
+from udpmon.views.figures import count, milliseconds
 
 
 class Stream(NamedTuple):

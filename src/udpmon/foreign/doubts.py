@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Iterator
 
+from udpmon.analysis import verdict
+from udpmon.analysis.verdict import Finding
+from udpmon.base.jsonio import Json
+from udpmon.base.units import format_rate
 from udpmon.foreign.hearing import MOST_ROWS, Hearing
 from udpmon.foreign.listening import is_timed
 from udpmon.foreign.streams import Source, Stream, restarts, sources, station_name
-from udpmon.jsonio import Json
-from udpmon.measure.plan import Plan
-from udpmon.result import verdict
-from udpmon.result.verdict import Finding
-from udpmon.spec.model import Spec
-from udpmon.spec.modes import Mode
-from udpmon.spec.units import format_rate
+from udpmon.model.modes import Mode
+from udpmon.model.plan import Plan
+from udpmon.model.spec import Spec
 
 ABSENT_SECONDS = 1.0
 MOST_SENTENCES = 20

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from udpmon.errors import InputError
-from udpmon.measure.engine import Settings
-from udpmon.spec.model import Spec
-from udpmon.spec.modes import VTP_BYTES
+from udpmon.base.errors import InputError
+from udpmon.model.modes import VTP_BYTES
+from udpmon.model.spec import Spec
+from udpmon.run.engine import Settings
 
 RECORDER_PORT = 2630
 MOST_THREADS = 1024

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from typing import Sequence
 
+from udpmon.analysis import figures, hosts, legs, location
+from udpmon.base.jsonio import Json, utc
 from udpmon.foreign import doubts, lone, rows
 from udpmon.foreign.hearing import Hearing
 from udpmon.foreign.listening import is_timed
 from udpmon.foreign.streams import Source, Stream, restarts, sources
-from udpmon.jsonio import Json, utc
-from udpmon.measure import buffers
-from udpmon.measure.plan import Plan
-from udpmon.result import figures, hosts, legs, location
-from udpmon.spec.model import Spec
+from udpmon.host import buffers
+from udpmon.model.plan import Plan
+from udpmon.model.spec import Spec
 
 UNKNOWN = "unknown"
 _UNSEEN = ("head", "tail")

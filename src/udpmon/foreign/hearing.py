@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from udpmon.base.jsonio import Json
 from udpmon.foreign.streams import Stream
-from udpmon.jsonio import Json
-from udpmon.measure.receiving import MOST_OUTAGES
-from udpmon.measure.timeline import Timeline
-from udpmon.spec.modes import Mode
+from udpmon.model.modes import Mode
+from udpmon.model.timeline import Timeline
+from udpmon.run.receiving import MOST_OUTAGES
 
 MOST_ROWS = 1000  # of streams and threads together; keeps a result under 1 MB
 

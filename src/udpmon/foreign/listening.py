@@ -5,17 +5,17 @@ from __future__ import annotations
 import errno
 from typing import Callable, NamedTuple
 
+from udpmon.base.jsonio import Json
 from udpmon.foreign.hearing import Hearing
 from udpmon.foreign.sending import Show
 from udpmon.foreign.streams import sources
-from udpmon.jsonio import Json
-from udpmon.measure import buffers
-from udpmon.measure.addresses import Addresses
-from udpmon.measure.end import End
-from udpmon.measure.engine import Settings, nanoseconds
-from udpmon.measure.job import Job, Stop
-from udpmon.measure.plan import Plan
-from udpmon.spec.load import MAX_SECONDS
+from udpmon.host import buffers
+from udpmon.model.load import MAX_SECONDS
+from udpmon.model.plan import Plan
+from udpmon.run.addresses import Addresses
+from udpmon.run.end import End
+from udpmon.run.engine import Settings, nanoseconds
+from udpmon.run.job import Job, Stop
 
 # Without a duration, the run is over when every stream has been silent for this long.
 SILENCE_SECONDS = 3

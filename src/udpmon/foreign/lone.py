@@ -7,16 +7,16 @@ import select
 import time
 from typing import Callable, Sequence
 
-from udpmon.errors import UdpmonError
-from udpmon.jsonio import Json, utc
-from udpmon.measure import participant
-from udpmon.measure.end import End
-from udpmon.measure.job import TOKEN_BYTES, Job, Stop
-from udpmon.result.figures import defined
-from udpmon.result.merge import RUNNING
-from udpmon.result.verdict import Finding, conclude
+from udpmon.analysis.figures import defined
+from udpmon.analysis.merge import RUNNING
+from udpmon.analysis.verdict import Finding, conclude
+from udpmon.base.errors import UdpmonError
+from udpmon.base.jsonio import Json, utc
+from udpmon.model.spec import Spec
+from udpmon.run import participant
+from udpmon.run.end import End
+from udpmon.run.job import TOKEN_BYTES, Job, Stop
 from udpmon.safety import hold
-from udpmon.spec.model import Spec
 
 SPARE_SECONDS = 15
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from udpmon.jsonio import Json
-from udpmon.spec import options
+from udpmon.base.jsonio import Json
+from udpmon.model import options
 
 
 def raw_spec(args: argparse.Namespace) -> Json:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
+from udpmon.analysis.figures import defined, packet_counts
+from udpmon.analysis.verdict import OUTAGE_WARN_MS
+from udpmon.base.jsonio import Json, utc
 from udpmon.foreign.hearing import Hearing
 from udpmon.foreign.streams import Stream, sources, span_seconds, station_name
-from udpmon.jsonio import Json, utc
-from udpmon.result.figures import defined, packet_counts
-from udpmon.result.verdict import OUTAGE_WARN_MS
 
 
 def _listed(rows: Sequence[Json]) -> Json | None:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import errno
 from typing import Callable
 
-from udpmon.jsonio import Json
-from udpmon.measure import buffers, outcome, steps
-from udpmon.measure.addresses import Addresses
-from udpmon.measure.end import End
-from udpmon.measure.engine import Settings, nanoseconds
-from udpmon.measure.job import Job, Stop
-from udpmon.measure.plan import Plan
-from udpmon.measure.sending import spacing_settings
+from udpmon.analysis import outcome
+from udpmon.base.jsonio import Json
+from udpmon.host import buffers
+from udpmon.model.plan import Plan
+from udpmon.procedures import steps
+from udpmon.run.addresses import Addresses
+from udpmon.run.end import End
+from udpmon.run.engine import Settings, nanoseconds
+from udpmon.run.job import Job, Stop
+from udpmon.run.sending import spacing_settings
 
 # Seconds so far, UDP payload bytes so far, and a remark.
 Show = Callable[[float, int, str], None]

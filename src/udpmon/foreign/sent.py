@@ -6,16 +6,15 @@ import errno
 import os
 from typing import Iterator
 
+from udpmon.analysis import figures, hosts, legs, outcome, timeline, verdict
+from udpmon.analysis.location import Location
+from udpmon.analysis.verdict import Finding
+from udpmon.base.jsonio import Json
 from udpmon.foreign import lone
 from udpmon.foreign.framing import Framing
-from udpmon.jsonio import Json
-from udpmon.measure import outcome
-from udpmon.measure.plan import Plan
-from udpmon.result import figures, hosts, legs, timeline, verdict
-from udpmon.result.location import Location
-from udpmon.result.verdict import Finding
-from udpmon.spec.model import Spec, ip_overhead
-from udpmon.spec.series import series
+from udpmon.model.plan import Plan
+from udpmon.model.series import series
+from udpmon.model.spec import Spec, ip_overhead
 
 _NOWHERE = Location(0, 0, 0, 0)
 _NOTHING_HEARD = {"dscp": [], "ttl": [], "ecn-marked": 0}

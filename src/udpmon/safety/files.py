@@ -7,7 +7,7 @@ import os
 import stat
 from typing import Any
 
-from udpmon.jsonio import Json
+from udpmon.base.jsonio import Json
 
 _MAX_BYTES = 1 << 20
 

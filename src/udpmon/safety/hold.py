@@ -7,11 +7,11 @@ import stat
 import time
 from contextlib import suppress
 
-from udpmon.errors import InputError, UdpmonError
-from udpmon.jsonio import dumps
+from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base.jsonio import dumps
+from udpmon.base.units import parse_time
+from udpmon.model.windows import moment
 from udpmon.safety.files import read_json
-from udpmon.spec.units import parse_time
-from udpmon.spec.windows import moment
 
 SYSTEM_PATH = "/var/lib/udpmon/hold/hold.json"
 

@@ -9,13 +9,13 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Callable, NamedTuple, Sequence, Union
 
-from udpmon.errors import InputError, UdpmonError
-from udpmon.jsonio import Json, dumps
+from udpmon.base import schema
+from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base.hosts import as_address, canonical_host, resolve
+from udpmon.base.jsonio import Json, dumps
+from udpmon.base.units import format_rate, iso_duration, parse_duration, parse_rate
+from udpmon.model.spec import MAX_FLOWS
 from udpmon.safety.files import read_json
-from udpmon.spec import schema
-from udpmon.spec.hosts import as_address, canonical_host, resolve
-from udpmon.spec.model import MAX_FLOWS
-from udpmon.spec.units import format_rate, iso_duration, parse_duration, parse_rate
 
 DEFAULT_PATH = "/etc/udpmon/policy.json"
 LOOKUP_SECONDS = 1.5

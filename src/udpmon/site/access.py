@@ -12,7 +12,7 @@ from typing import Callable, Hashable, Mapping
 
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from udpmon.errors import UdpmonError
+from udpmon.base.errors import UdpmonError
 
 LOGIN_LIFETIME_S = 12 * 3600
 Clock = Callable[[], float]

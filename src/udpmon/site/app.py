@@ -10,11 +10,11 @@ import flask
 import jinja2
 from werkzeug.exceptions import HTTPException
 
-from udpmon.errors import InputError, UdpmonError
-from udpmon.report import article
+from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base.hosts import as_address
 from udpmon.site import state
 from udpmon.site.views import account, listing, overview, pair, run, start, wording
-from udpmon.spec.hosts import as_address
+from udpmon.views.report import article
 
 _LARGEST_FORM_BYTES = 64 * 1024
 _POLICY = (

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
-from udpmon.spec import schema
-from udpmon.spec.hosts import as_address
-from udpmon.spec.units import parse_duration
+from udpmon.base import schema
+from udpmon.base.errors import InputError
+from udpmon.base.hosts import as_address
+from udpmon.base.jsonio import Json
+from udpmon.base.units import parse_duration
 
 DEFAULT_LISTEN = ("127.0.0.1", 8233)
 DEFAULT_TESTS_PER_HOUR = 20
@@ -69,7 +69,7 @@ def read(path: str) -> Config:
         # YAML's own message quotes the line, which may hold a password hash.
         mark = getattr(error, "problem_mark", None)
         place = f"line {mark.line + 1} is" if mark else "it is"
-        raise InputError(f"{path}: {place} not valid YAML; see docs/site.md") from None
+        raise InputError(f"{path}: {place} not valid YAML; see docs/reference/site.md") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import threading
 
-from udpmon.errors import InputError
-from udpmon.mesh import stations
-from udpmon.mesh.model import Mesh, Station
-from udpmon.spec.hosts import canonical_host
+from udpmon.base.errors import InputError
+from udpmon.base.hosts import canonical_host
+from udpmon.network import stations
+from udpmon.network.model import Mesh, Station
 
 
 class Directory:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple, Tuple
 
 from udpmon.archive import Archive, ArchiveError, Query
+from udpmon.base.jsonio import Json
 from udpmon.check.judge import Judgement, State, archive_error, judge
-from udpmon.jsonio import Json
-from udpmon.mesh.model import Mesh
+from udpmon.network.model import Mesh
 
 Key = Tuple[str, str, str]  # sender, receiver, series
 

@@ -13,8 +13,8 @@ from collections import Counter
 from typing import Iterable, NamedTuple, Sequence
 
 from udpmon.archive.runs import start_unix
-from udpmon.jsonio import Json
-from udpmon.present import figures, summary
+from udpmon.base.jsonio import Json
+from udpmon.views import figures, summary
 
 SLOTS = 90
 WORST_FIRST = ("fail", "warn", "not measured", "inconclusive", "pass", "idle")

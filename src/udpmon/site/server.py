@@ -10,7 +10,7 @@ from contextlib import closing
 
 from waitress.server import create_server
 
-from udpmon.errors import UdpmonError
+from udpmon.base.errors import UdpmonError
 from udpmon.site.app import create_app
 from udpmon.site.config import Config
 from udpmon.site.state import Site

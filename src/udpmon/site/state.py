@@ -9,9 +9,9 @@ import flask
 
 from udpmon.archive import Query, default_location, open_archive
 from udpmon.archive.conform import conform
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
-from udpmon.mesh.model import Station
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.network.model import Station
 from udpmon.site import grids
 from udpmon.site.access import Logins
 from udpmon.site.config import Config, Testing

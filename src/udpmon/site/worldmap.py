@@ -8,8 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Iterable, NamedTuple, Sequence, Tuple
 
-from udpmon import jsonio
-from udpmon.mesh.model import Station
+from udpmon.base import jsonio
+from udpmon.network.model import Station
 from udpmon.site.grids import Cell
 
 Point = Tuple[float, float]

@@ -8,14 +8,14 @@ from typing import NamedTuple, Sequence
 
 from werkzeug.datastructures import MultiDict
 
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
-from udpmon.mesh import paths, specs, windows
-from udpmon.mesh.model import Mesh, Station
-from udpmon.spec import schema
-from udpmon.spec.load import load
-from udpmon.spec.model import Spec
-from udpmon.spec.options import add_options, cli_to_spec
+from udpmon.base import schema
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.model.load import load
+from udpmon.model.options import add_options, cli_to_spec
+from udpmon.model.spec import Spec
+from udpmon.network import paths, specs, windows
+from udpmon.network.model import Mesh, Station
 
 _FROM_THE_LIST = (
     "source",

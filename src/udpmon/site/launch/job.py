@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Callable
 
-from udpmon.jsonio import Json
-from udpmon.spec.model import Spec
+from udpmon.base.jsonio import Json
+from udpmon.model.spec import Spec
 
 
 @dataclass

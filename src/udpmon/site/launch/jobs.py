@@ -7,11 +7,11 @@ import threading
 
 from udpmon.archive import Archive, ArchiveError
 from udpmon.archive.conform import conform
-from udpmon.errors import UdpmonError
-from udpmon.jsonio import Json
+from udpmon.base.errors import UdpmonError
+from udpmon.base.jsonio import Json
+from udpmon.model.spec import Spec
 from udpmon.site.access import Allowance, TooOften
 from udpmon.site.launch.job import Job, Runner
-from udpmon.spec.model import Spec
 
 _REMEMBERED = 50
 _STOP_WAIT_S = 10

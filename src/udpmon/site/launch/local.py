@@ -10,11 +10,11 @@ import time
 from contextlib import suppress
 from typing import IO
 
-from udpmon import jsonio
-from udpmon.errors import UdpmonError
-from udpmon.jsonio import Json
+from udpmon.base import jsonio
+from udpmon.base.errors import UdpmonError
+from udpmon.base.jsonio import Json
+from udpmon.model.options import spec_to_cli
 from udpmon.site.launch.job import Job
-from udpmon.spec.options import spec_to_cli
 
 _POLL_S = 0.2
 _GRACE_S = 120  # beyond the duration; the command's own deadlines come sooner

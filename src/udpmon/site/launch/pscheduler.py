@@ -10,11 +10,11 @@ from typing import Any
 
 import requests
 
-from udpmon import jsonio
-from udpmon.errors import UdpmonError
-from udpmon.jsonio import Json
+from udpmon.base import jsonio
+from udpmon.base.errors import UdpmonError
+from udpmon.base.jsonio import Json
+from udpmon.base.units import parse_time
 from udpmon.site.launch.job import Job
-from udpmon.spec.units import parse_time
 
 POLL_S = 1.0
 SLIP_S = 300  # as pScheduler's own command allows

@@ -7,14 +7,14 @@ import re
 import flask
 
 from udpmon.archive import Query
-from udpmon.archive.csvout import csv_lines
 from udpmon.archive.files import begun, json_list
 from udpmon.archive.runs import MICROSECONDS, order
-from udpmon.errors import InputError
-from udpmon.jsonio import Json
-from udpmon.present import summary
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.base.units import parse_time
 from udpmon.site import history, state
-from udpmon.spec.units import parse_time
+from udpmon.views import summary
+from udpmon.views.csvout import csv_lines
 
 pages = flask.Blueprint("listing", __name__)
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import flask
 
-from udpmon.mesh.model import Booking, Station
+from udpmon.model.spec import Window
+from udpmon.network.model import Booking, Station
 from udpmon.site import state, worldmap
 from udpmon.site.grids import Cell
-from udpmon.spec.model import Window
 
 pages = flask.Blueprint("overview", __name__)
 

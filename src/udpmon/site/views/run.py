@@ -6,13 +6,13 @@ import re
 
 import flask
 
-from udpmon import jsonio
 from udpmon.archive import Query
-from udpmon.jsonio import Json
-from udpmon.report import canvas, document, plots
-from udpmon.report.article import article
+from udpmon.base import jsonio
+from udpmon.base.jsonio import Json
 from udpmon.site import state
 from udpmon.site.views.wording import run_url
+from udpmon.views.report import canvas, document, plots
+from udpmon.views.report.article import article
 
 pages = flask.Blueprint("run", __name__)
 

@@ -8,8 +8,9 @@ import flask
 from flask.typing import ResponseReturnValue
 from werkzeug.wrappers import Response
 
-from udpmon.errors import InputError
-from udpmon.mesh.model import Mesh
+from udpmon.base.errors import InputError
+from udpmon.model.series import series
+from udpmon.network.model import Mesh
 from udpmon.site import state
 from udpmon.site.access import TooOften
 from udpmon.site.launch import forms
@@ -17,7 +18,6 @@ from udpmon.site.launch.job import Job
 from udpmon.site.launch.jobs import Jobs
 from udpmon.site.views import account
 from udpmon.site.views.wording import run_url
-from udpmon.spec.series import series
 
 pages = flask.Blueprint("start", __name__)
 

@@ -8,12 +8,12 @@ from typing import Any
 import flask
 import jinja2
 
-from udpmon import jsonio
 from udpmon.archive.runs import start_unix
+from udpmon.base import jsonio
+from udpmon.base.jsonio import Json
 from udpmon.check.judge import span
-from udpmon.jsonio import Json
-from udpmon.present import figures, summary
 from udpmon.site import state
+from udpmon.views import figures, summary
 
 
 def furnish(environment: jinja2.Environment) -> None:

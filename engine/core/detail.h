@@ -1,0 +1,30 @@
+/* Bounded logs of single packets. They stay in memory until the run is over, because writing them
+ * would delay the receiver. */
+#ifndef UDPMON_DETAIL_H
+#define UDPMON_DETAIL_H
+
+#include "core/base.h"
+
+#define DETAIL_MAX_ROWS 250000
+
+struct detail {
+    uint64_t skip;
+    size_t capacity;
+    size_t count;
+    int64_t (*rows)[4];
+};
+
+/* Keeps `capacity` rows after passing over `skip`. */
+void detail_init(struct detail *detail, uint64_t skip, size_t capacity);
+void detail_free(struct detail *detail);
+
+static inline bool detail_wanted(const struct detail *detail)
+{
+    return detail->count < detail->capacity;
+}
+
+void detail_add(struct detail *detail, unsigned flow, uint64_t sequence, int64_t a, int64_t b);
+/* Reports the rows, [flow, sequence, a, b] each, in events of this name. */
+void detail_emit(const struct detail *detail, const char *event);
+
+#endif

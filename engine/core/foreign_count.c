@@ -1,0 +1,213 @@
+#include "core/foreign_count.h"
+
+#include <stdlib.h>
+
+#include "control/emit.h"
+
+static struct flow *take_flow(struct foreign_store *store, int64_t spacing)
+{
+    if (store->flows_left == 0)
+        return NULL;
+    store->flows_left--;
+    struct flow *flow =
+        store->spare_flows ? store->spare[--store->spare_flows] : flow_create(0, &store->options);
+    flow->number = store->next_flow++;
+    flow_begin(flow, clamp_i64(spacing, 1, 10 * SECOND), 0);
+    return flow;
+}
+
+static int64_t mean_gap(const struct foreign_range *range)
+{
+    return (range->last_at - range->first_at) / max_i64((int64_t)range->count - 1, 1);
+}
+
+/* The highest frame number of the station gives it. A lossy path may have hidden the last frames of
+ * every second, so a whole number of Mbit/s is preferred if the skips seen would reach it. */
+static uint32_t learn_rate(const struct foreign_stream *stream, const struct foreign_thread *thread)
+{
+    uint32_t rate = 0, skip = 0;
+    bool turned = false;
+    for (unsigned i = 0; i < stream->thread_count; i++) {
+        const struct foreign_thread *other = &stream->threads[i];
+        if (other->header.station != thread->header.station)
+            continue;
+        if (other->frames_per_second)
+            return other->frames_per_second;
+        turned |= foreign_second(other->places.highest) > foreign_second(other->places.lowest);
+        rate = (uint32_t)max_u64(rate, other->highest_frame + 1);
+        skip = (uint32_t)max_u64(skip, other->widest_skip);
+    }
+    uint64_t payload = stream->format == FOREIGN_MARK5B
+                           ? MARK5B_FRAME_BYTES - MARK5B_HEADER_BYTES
+                           : thread->header.frame_bytes - vdif_header_bytes(thread->header.legacy);
+    for (uint32_t more = 0; turned && more <= min_u64(skip, rate / 20); more++) {
+        if ((rate + more) * payload * 8 % 1000000 == 0)
+            return rate + more;
+    }
+    return turned ? rate : 0;
+}
+
+void foreign_settle_thread(struct foreign_stream *stream, struct foreign_thread *thread,
+                           int64_t first_place)
+{
+    uint32_t rate = thread->frames_per_second = learn_rate(stream, thread);
+    thread->first_place = first_place;
+    if (stream->format != FOREIGN_MARK5B)
+        thread->flow = take_flow(stream->store, rate ? SECOND / rate : mean_gap(&thread->places));
+    if (thread->flow && stream->format == FOREIGN_VTP)
+        thread->flow->tally.on_run = NULL; /* The stream's own flow reports the outages. */
+}
+
+static int64_t datagrams_per_frame(const struct foreign_stream *stream)
+{
+    return stream->format == FOREIGN_MARK5B && stream->size < MARK5B_FRAME_BYTES ? 2 : 1;
+}
+
+void foreign_settle(struct foreign_stream *stream)
+{
+    stream->settled = true;
+    stream->first_number = stream->range.lowest;
+    if (stream->format != FOREIGN_BARE) {
+        int64_t rate = 0;
+        for (unsigned i = 0; i < stream->thread_count; i++)
+            rate += learn_rate(stream, &stream->threads[i]) * datagrams_per_frame(stream);
+        const struct foreign_range *range = &stream->range;
+        int64_t seen =
+            (range->last_at - range->first_at) / max_i64(range->highest - range->lowest, 1);
+        stream->flow = take_flow(stream->store, rate ? SECOND / rate : seen);
+    }
+    for (unsigned i = 0; i < stream->thread_count; i++)
+        foreign_settle_thread(stream, &stream->threads[i], stream->threads[i].places.lowest);
+}
+
+static void report_interval(struct foreign_stream *stream)
+{
+    if (stream->interval.received + stream->interval.duplicated == 0)
+        return;
+    emit_begin("interval");
+    emit_u64("stream", stream->id);
+    emit_i64("index", stream->interval.index);
+    emit_u64("sent", stream->interval.sent);
+    emit_u64("received", stream->interval.received);
+    emit_u64("duplicated", stream->interval.duplicated);
+    emit_u64("reordered", stream->interval.reordered);
+    emit_end();
+    memset(&stream->interval, 0, sizeof stream->interval);
+}
+
+static void add_to(struct flow *flow, int64_t number, int64_t sent, int64_t arrived)
+{
+    if (LIKELY(sent != FOREIGN_NO_TIME))
+        flow_add(flow, (uint64_t)number, sent, arrived);
+    else if (tally_add(&flow->tally, (uint64_t)number, arrived) <= TALLY_REORDERED)
+        gaps_add(&flow->gaps, arrived);
+}
+
+/* For the flows that make up the stream's totals. */
+static void add_with_interval(struct foreign_stream *stream, struct flow *flow, int64_t number,
+                              int64_t sent, int64_t arrived)
+{
+    if (UNLIKELY(!flow || number < 0)) {
+        stream->untracked += !flow;
+        stream->too_early += flow != NULL;
+        return;
+    }
+    int64_t index = max_i64(arrived - stream->store->start, 0) / stream->store->interval;
+    if (UNLIKELY(index != stream->interval.index))
+        report_interval(stream);
+    const struct tally *tally = &flow->tally;
+    const uint64_t before[] = {tally->expected, tally->received, tally->duplicated,
+                               tally->reordered};
+    add_to(flow, number, sent, arrived);
+    stream->untimed += sent == FOREIGN_NO_TIME;
+    stream->interval.index = index;
+    stream->interval.sent += tally->expected - before[0];
+    stream->interval.received += tally->received - before[1];
+    stream->interval.duplicated += tally->duplicated - before[2];
+    stream->interval.reordered += tally->reordered - before[3];
+}
+
+/* When something is due that comes `rate` to the second. Numbers may be a little below 0. */
+static int64_t nominal_time(int64_t second, int64_t number, int64_t rate)
+{
+    if (rate == 0)
+        return FOREIGN_NO_TIME;
+    second += number / rate + 16;
+    if (second < 1 || second >= MAX_TIME / SECOND)
+        return FOREIGN_NO_TIME;
+    return second * SECOND + number % rate * SECOND / rate;
+}
+
+/* Returns the frame's nominal time, on a scale that its station's first thread sets. */
+static int64_t count_frame(struct foreign_stream *stream, const struct foreign_packet *packet)
+{
+    struct foreign_thread *thread = packet->thread;
+    int64_t rate = thread->frames_per_second;
+    int64_t frame = foreign_frame_number(packet->time);
+    int64_t seconds = foreign_second(packet->time) - foreign_second(thread->first_place);
+    if (UNLIKELY(rate ? frame >= rate : seconds != 0)) {
+        thread->mistimed++;
+        return FOREIGN_NO_TIME;
+    }
+    int64_t number = seconds * rate + frame - foreign_frame_number(thread->first_place);
+    const struct foreign_thread *first = &stream->threads[0];
+    int64_t sent = nominal_time(foreign_second(packet->time) - foreign_second(first->first_place),
+                                frame, rate);
+    if (stream->format == FOREIGN_BARE)
+        add_with_interval(stream, thread->flow, number, sent, packet->arrived);
+    else if (thread->flow && number >= 0)
+        tally_add(&thread->flow->tally, (uint64_t)number, packet->arrived);
+    /* Another station has another clock. */
+    return thread->header.station == first->header.station ? sent : FOREIGN_NO_TIME;
+}
+
+void foreign_count(struct foreign_stream *stream, const struct foreign_packet *packet)
+{
+    int64_t sent = FOREIGN_NO_TIME;
+    if (stream->format == FOREIGN_UDPMON)
+        sent = packet->time;
+    else if (stream->format == FOREIGN_MARK5B)
+        sent = nominal_time(0, packet->number - stream->first_number,
+                            stream->threads[0].frames_per_second * datagrams_per_frame(stream));
+    else if (packet->thread)
+        sent = count_frame(stream, packet);
+    if (stream->format != FOREIGN_BARE)
+        add_with_interval(stream, stream->flow, packet->number - stream->first_number, sent,
+                          packet->arrived);
+}
+
+void foreign_count_backlog(struct foreign_stream *stream, size_t most)
+{
+    for (; most && stream->backlog_counted < stream->backlog_filled; most--)
+        foreign_count(stream, &stream->backlog[stream->backlog_counted++]);
+    if (stream->backlog_counted < stream->backlog_filled)
+        return;
+    free(stream->backlog);
+    stream->backlog = NULL;
+    stream->store->backlog_left += (int64_t)stream->backlog_room;
+    stream->backlog_room = stream->backlog_filled = stream->backlog_counted = 0;
+}
+
+static void for_each_flow(struct foreign_stream *stream, void (*action)(struct flow *flow))
+{
+    if (stream->flow)
+        action(stream->flow);
+    for (unsigned i = 0; i < stream->thread_count; i++) {
+        if (stream->threads[i].flow)
+            action(stream->threads[i].flow);
+    }
+    report_interval(stream);
+}
+
+void foreign_checkpoint(struct foreign_stream *stream)
+{
+    for_each_flow(stream, flow_checkpoint);
+}
+
+void foreign_finish(struct foreign_stream *stream)
+{
+    if (!stream->settled)
+        foreign_settle(stream);
+    foreign_count_backlog(stream, SIZE_MAX);
+    for_each_flow(stream, flow_finish);
+}

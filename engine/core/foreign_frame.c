@@ -1,0 +1,121 @@
+#include "core/foreign_frame.h"
+
+#include "core/wire.h"
+
+#define MARK5B_SYNC 0xABADDEED
+#define UDPMON_HEADER_BYTES 24
+#define UDPMON_DATA 4
+#define UDPMON_FILLER 0x07060504
+
+/* The epochs that began just after a leap second. */
+static const unsigned LEAPS[] = {12, 18, 25, 31, 34};
+#define LEAP_COUNT (sizeof LEAPS / sizeof *LEAPS)
+
+static int64_t start_with_leaps(unsigned epoch)
+{
+    int64_t start = vdif_epoch_start(epoch);
+    for (size_t i = 0; i < LEAP_COUNT; i++)
+        start += epoch >= LEAPS[i];
+    return start;
+}
+
+int64_t foreign_unix_second(int64_t place)
+{
+    int64_t second = foreign_second(place);
+    for (size_t i = 0; i < LEAP_COUNT; i++)
+        second -= foreign_second(place) >= start_with_leaps(LEAPS[i]);
+    return second;
+}
+
+/* VDIF has no sync word. What marks a frame is that it states its own length. */
+static bool read_vdif(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
+                      size_t length)
+{
+    if (captured < vdif_header_bytes(true) || (wire_get32(bytes + 8) & 0xffffff) * 8 != length)
+        return false;
+    uint32_t word[4];
+    for (size_t i = 0; i < 4; i++)
+        word[i] = wire_get32(bytes + 4 * i);
+    const struct vdif_header header = frame->vdif = (struct vdif_header){
+        .invalid = word[0] >> 31,
+        .legacy = word[0] >> 30 & 1,
+        .seconds = word[0] & 0x3fffffff,
+        .epoch = word[1] >> 24 & 63,
+        .frame = word[1] & 0xffffff,
+        .version = word[2] >> 29,
+        .log2_channels = word[2] >> 24 & 31,
+        .frame_bytes = (uint32_t)length,
+        .complex_samples = word[3] >> 31,
+        .bits = (word[3] >> 26 & 31) + 1,
+        .thread = word[3] >> 16 & 1023,
+        .station = word[3] & 0xffff,
+    };
+    frame->time = (start_with_leaps(header.epoch) + header.seconds) << 24 | header.frame;
+    return header.version <= 1 && length > vdif_header_bytes(header.legacy);
+}
+
+static int64_t from_bcd(uint32_t digits)
+{
+    int64_t value = 0;
+    for (int shift = 28; shift >= 0; shift -= 4)
+        value = 10 * value + (digits >> shift & 15);
+    return value;
+}
+
+/* A second half has no header, so anything of its size may be one. */
+static bool read_mark5b(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
+                        size_t length)
+{
+    bool half = length == MARK5B_FRAME_BYTES / 2;
+    if (captured < MARK5B_HEADER_BYTES || (!half && length != MARK5B_FRAME_BYTES))
+        return false;
+    if (wire_get32(bytes) != MARK5B_SYNC)
+        return half;
+    uint32_t code = wire_get32(bytes + 8);
+    int64_t second = from_bcd(code >> 20) * 86400 + from_bcd(code & 0xfffff);
+    frame->time = second << 24 | (wire_get32(bytes + 4) & 0x7fff);
+    return true;
+}
+
+static bool read_udpmon(struct foreign_frame *frame, const uint8_t *bytes, size_t captured)
+{
+    if (captured < UDPMON_HEADER_BYTES || wire_get32(bytes) != UDPMON_DATA)
+        return false;
+    frame->number = wire_get64(bytes + 8);
+    /* The original's stamp passes through 32 bits. After 214.7 s it sticks at either limit. */
+    uint64_t stamp = wire_get64(bytes + 16);
+    if (stamp != INT32_MAX && stamp <= MAX_TIME / 100)
+        frame->time = (int64_t)stamp * 100;
+    return frame->number >> 48 == 0;
+}
+
+bool foreign_read(struct foreign_frame *frame, enum foreign_format format, const uint8_t *bytes,
+                  size_t captured, size_t length)
+{
+    *frame = (struct foreign_frame){.format = format, .time = FOREIGN_NO_TIME};
+    if (format == FOREIGN_UDPMON)
+        return read_udpmon(frame, bytes, captured);
+    if (format == FOREIGN_BARE)
+        return read_vdif(frame, bytes, captured, length);
+    if (captured < WIRE_SEQUENCE_BYTES)
+        return false;
+    frame->number = wire_get64(bytes);
+    return (format == FOREIGN_VTP ? read_vdif : read_mark5b)(frame, bytes + WIRE_SEQUENCE_BYTES,
+                                                             captured - WIRE_SEQUENCE_BYTES,
+                                                             length - WIRE_SEQUENCE_BYTES);
+}
+
+bool foreign_guess(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
+                   size_t length)
+{
+    /* udpmon_send leaves its filler in the unused version field, which settles the matter. */
+    if (foreign_read(frame, FOREIGN_UDPMON, bytes, captured, length) &&
+        wire_get32(bytes + 4) == UDPMON_FILLER)
+        return true;
+    for (unsigned format = 0; format < FOREIGN_FORMATS; format++) {
+        if (foreign_read(frame, (enum foreign_format)format, bytes, captured, length) &&
+            (format != FOREIGN_MARK5B || frame->time != FOREIGN_NO_TIME))
+            return true;
+    }
+    return false;
+}

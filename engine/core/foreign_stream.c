@@ -1,0 +1,272 @@
+#include "core/foreign_stream.h"
+
+#include <stdlib.h>
+
+#include "control/emit.h"
+#include "core/foreign_count.h"
+
+#define BACKLOG_PACKETS (1 << 20)
+#define FIRST_BACKLOG 64
+/* Enough for a usual sampler. They are made in advance, so that its stream meets no page fault. */
+#define READY_FLOWS 17
+/* Time for the packets that were overtaken at the start, or at the turn of a second. */
+#define STRAGGLE (200 * MS)
+/* Of the backlog, for each new packet: catching up all at once would overflow the socket. */
+#define CATCH_UP 8
+/* A number this far back that cannot be a late packet's is a sender that has started again. */
+#define CLEARLY_BEHIND 64
+
+void foreign_store_init(struct foreign_store *store, const struct args *args)
+{
+    *store = (struct foreign_store){
+        .flows_left = (unsigned)args_int(args, "room", FOREIGN_MAX_FLOWS, 1, FOREIGN_MAX_FLOWS),
+        .backlog_left = args_int(args, "backlog", BACKLOG_PACKETS, 0, BACKLOG_PACKETS),
+        .interval = args_int(args, "interval-ns", SECOND, MS, MAX_TIME),
+    };
+    flow_options_init(&store->options, args);
+    store->options.flows = MAX_FLOWS; /* for the shortest delay queues */
+    store->options.interval = 0;      /* ours are of arrival time */
+    while (store->spare_flows < READY_FLOWS * store->flows_left / FOREIGN_MAX_FLOWS)
+        store->spare[store->spare_flows++] = flow_create(0, &store->options);
+}
+
+void foreign_store_free(struct foreign_store *store)
+{
+    while (store->spare_flows)
+        free(store->spare[--store->spare_flows]);
+    flow_options_free(&store->options);
+}
+
+struct foreign_stream *foreign_stream_create(struct foreign_store *store,
+                                             const struct net_datagram *datagram,
+                                             const struct foreign_frame *frame)
+{
+    struct foreign_stream *stream = calloc(1, sizeof *stream);
+    if (!stream)
+        emit_fatal("cannot allocate memory", 0);
+    stream->store = store;
+    stream->route = datagram->route;
+    stream->format = frame->format;
+    stream->size = datagram->length;
+    stream->origin = frame->number;
+    stream->learnt_at = frame->format == FOREIGN_UDPMON ? datagram->time + STRAGGLE : INT64_MAX;
+    return stream;
+}
+
+static void give_back(struct foreign_store *store, struct flow *flow)
+{
+    if (!flow)
+        return;
+    store->spare[store->spare_flows++] = flow;
+    store->flows_left++;
+}
+
+void foreign_stream_free(struct foreign_stream *stream)
+{
+    give_back(stream->store, stream->flow);
+    for (unsigned i = 0; i < stream->thread_count; i++)
+        give_back(stream->store, stream->threads[i].flow);
+    stream->store->backlog_left += (int64_t)stream->backlog_room;
+    free(stream->backlog);
+    free(stream);
+}
+
+/* Threads mostly take turns, so the search begins at the latest. */
+static struct foreign_thread *find_thread(struct foreign_stream *stream,
+                                          const struct vdif_header *header)
+{
+    for (unsigned i = 0, at = stream->latest_thread; i < stream->thread_count; i++) {
+        struct foreign_thread *thread = &stream->threads[at];
+        if (thread->header.thread == header->thread && thread->header.station == header->station) {
+            stream->latest_thread = at;
+            return thread;
+        }
+        at = at + 1 < stream->thread_count ? at + 1 : 0;
+    }
+    return NULL;
+}
+
+static int64_t value_of(const struct foreign_stream *stream, const struct foreign_frame *frame)
+{
+    return stream->format == FOREIGN_BARE ? frame->time : (int64_t)(frame->number - stream->origin);
+}
+
+bool foreign_stream_fits(struct foreign_stream *stream, const struct foreign_frame *frame,
+                         int64_t now, int64_t *ahead)
+{
+    int64_t value = value_of(stream, frame);
+    if (stream->format == FOREIGN_BARE) {
+        *ahead = value - stream->range.highest;
+        return frame->vdif.station == stream->threads[0].header.station &&
+               foreign_place_fits(&stream->range, value, now);
+    }
+    if (!foreign_number_fits(&stream->range, value, now))
+        return false;
+    *ahead = value - stream->range.highest;
+    if (LIKELY(*ahead > -CLEARLY_BEHIND))
+        return true;
+    if (stream->format == FOREIGN_UDPMON)
+        return frame->number != 0 || value < stream->range.lowest;
+    /* A late frame is also an old one, unless all of its thread is late. */
+    const struct foreign_thread *thread = find_thread(stream, &frame->vdif);
+    return !thread || frame->time <= thread->places.highest || stream->thread_count > 1;
+}
+
+bool foreign_stream_outgrown(const struct foreign_stream *stream, const struct foreign_frame *frame)
+{
+    if (stream->format != FOREIGN_BARE || !stream->settled)
+        return false;
+    uint32_t rate = stream->threads[0].frames_per_second;
+    return rate ? frame->vdif.frame >= rate
+                : foreign_second(frame->time) != foreign_second(stream->range.highest);
+}
+
+/* Two turns of the second show the highest frame number twice. */
+static void learn_from(struct foreign_stream *stream, struct foreign_thread *thread, int64_t place,
+                       int64_t now)
+{
+    thread->highest_frame = (uint32_t)max_u64(thread->highest_frame, foreign_frame_number(place));
+    if (thread->places.count == 0 || place <= thread->places.highest)
+        return;
+    int64_t seconds = foreign_second(place) - foreign_second(thread->places.highest);
+    if (seconds == 0)
+        thread->widest_skip =
+            (uint32_t)max_i64(thread->widest_skip, place - thread->places.highest - 1);
+    else if (seconds == 1 && thread == stream->threads && ++stream->seconds_turned == 2)
+        stream->learnt_at = now + STRAGGLE;
+}
+
+/* Returns the frame's thread, if its time is fit to count it by. */
+static struct foreign_thread *follow_thread(struct foreign_stream *stream,
+                                            const struct foreign_frame *frame, int64_t now)
+{
+    struct foreign_thread *thread = find_thread(stream, &frame->vdif);
+    if (UNLIKELY(!thread)) {
+        if (stream->thread_count == FOREIGN_MAX_THREADS) {
+            stream->untracked++;
+            return NULL;
+        }
+        thread = &stream->threads[stream->thread_count++];
+        thread->header = frame->vdif;
+        if (stream->settled)
+            foreign_settle_thread(stream, thread, frame->time);
+    }
+    thread->invalid += frame->vdif.invalid;
+    if (stream->format != FOREIGN_BARE && !foreign_place_fits(&thread->places, frame->time, now)) {
+        thread->mistimed++;
+        return NULL;
+    }
+    learn_from(stream, thread, frame->time, now);
+    foreign_range_add(&thread->places, frame->time, now);
+    return thread;
+}
+
+/* The original's stamps begin again with each burst, and are of no use from then on. */
+static int64_t follow_stamps(struct foreign_stream *stream, const struct foreign_packet *packet)
+{
+    if (packet->number > stream->range.highest)
+        stream->latest_stamp = packet->time < stream->latest_stamp ? INT64_MAX : packet->time;
+    return stream->latest_stamp == INT64_MAX ? FOREIGN_NO_TIME : packet->time;
+}
+
+/* Returns whether there was room. The first few are not rationed: any stream may wait for those. */
+static bool hold_back(struct foreign_stream *stream, const struct foreign_packet *packet)
+{
+    if (stream->backlog_filled == stream->backlog_room) {
+        size_t more = max_u64(stream->backlog_room, FIRST_BACKLOG);
+        if (stream->backlog_room && (int64_t)more > stream->store->backlog_left)
+            return false;
+        void *larger = realloc(stream->backlog, (stream->backlog_room + more) * sizeof *packet);
+        if (!larger)
+            emit_fatal("cannot allocate memory", 0);
+        stream->backlog = larger;
+        stream->backlog_room += more;
+        stream->store->backlog_left -= (int64_t)more;
+    }
+    stream->backlog[stream->backlog_filled++] = *packet;
+    return true;
+}
+
+void foreign_stream_add(struct foreign_stream *stream, const struct foreign_frame *frame,
+                        int64_t now)
+{
+    struct foreign_packet packet = {now, value_of(stream, frame), frame->time, NULL};
+    if (stream->format == FOREIGN_UDPMON)
+        packet.time = follow_stamps(stream, &packet);
+    else if (frame->time != FOREIGN_NO_TIME)
+        packet.thread = follow_thread(stream, frame, now);
+    foreign_range_add(&stream->range, packet.number, now);
+
+    if (LIKELY(stream->settled && !stream->backlog)) {
+        foreign_count(stream, &packet);
+        return;
+    }
+    bool held = hold_back(stream, &packet);
+    if (!stream->settled && stream->id && (!held || now >= stream->learnt_at))
+        foreign_settle(stream);
+    if (stream->settled)
+        foreign_count_backlog(stream, held ? CATCH_UP : SIZE_MAX);
+    if (!held)
+        foreign_count(stream, &packet);
+}
+
+static void emit_flow(const struct flow *flow, bool with_timing)
+{
+    if (!flow)
+        return;
+    emit_object("counts");
+    if (with_timing) {
+        flow_emit(flow);
+    } else {
+        emit_u64("flow", flow->number);
+        tally_emit(&flow->tally);
+    }
+    emit_object_end();
+}
+
+static void emit_thread(const struct foreign_thread *thread, bool with_timing)
+{
+    const struct vdif_header *header = &thread->header;
+    emit_object(NULL);
+    emit_u64("station", header->station);
+    emit_u64("thread", header->thread);
+    emit_bool("legacy", header->legacy);
+    emit_bool("complex", header->complex_samples);
+    emit_u64("channels", UINT64_C(1) << header->log2_channels);
+    emit_u64("bits", header->bits);
+    emit_u64("frames-per-second", thread->frames_per_second);
+    emit_i64("first-second", foreign_unix_second(thread->places.lowest));
+    emit_u64("first-frame", foreign_frame_number(thread->places.lowest));
+    emit_i64("first-ns", thread->places.first_at);
+    emit_i64("last-ns", thread->places.last_at);
+    emit_u64("invalid", thread->invalid);
+    emit_u64("mistimed", thread->mistimed);
+    emit_flow(thread->flow, with_timing);
+    emit_object_end();
+}
+
+static void emit_stream(const struct foreign_stream *stream, bool with_timing)
+{
+    emit_u64("stream", stream->id);
+    emit_u64("datagrams", stream->range.count);
+    emit_i64("first-ns", stream->range.first_at);
+    emit_i64("last-ns", stream->range.last_at);
+    emit_u64("untimed", stream->untimed);
+    emit_u64("untracked", stream->untracked);
+    emit_u64("too-early", stream->too_early);
+    emit_flow(stream->flow, with_timing);
+    emit_list("threads");
+    for (unsigned i = 0; i < stream->thread_count; i++)
+        emit_thread(&stream->threads[i], with_timing && stream->format == FOREIGN_BARE);
+    emit_list_end();
+}
+
+void foreign_stream_emit_counts(const struct foreign_stream *stream)
+{
+    emit_stream(stream, false);
+}
+
+void foreign_stream_emit(const struct foreign_stream *stream)
+{
+    emit_stream(stream, true);
+}

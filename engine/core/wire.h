@@ -1,0 +1,131 @@
+/* Our bytes on the data path: control messages, and the stamp in each data packet.
+ * Everything is little-endian, like VDIF and VTP. docs/develop/architecture.md has the exchange. */
+#ifndef UDPMON_WIRE_H
+#define UDPMON_WIRE_H
+
+#include <endian.h>
+#include <string.h>
+
+#include "core/base.h"
+
+#define WIRE_TOKEN_BYTES 16
+#define WIRE_MESSAGE_BYTES 128
+/* A message may stop after WIRE_SIZE, so that small probes are possible. */
+#define WIRE_SHORTEST_MESSAGE 56
+#define WIRE_SEQUENCE_BYTES 8
+#define WIRE_STAMP_BYTES 16
+
+enum wire_type {
+    /* From the sender. */
+    WIRE_HELLO = 1,
+    WIRE_PROBE,
+    WIRE_START,
+    WIRE_END,
+    WIRE_BYE,
+    /* From the receiver. */
+    WIRE_READY = 16,
+    WIRE_ECHO,
+    WIRE_GO,
+    WIRE_OUTCOME,
+    WIRE_WAIT,
+    WIRE_STATUS,
+    WIRE_STOP,
+};
+
+/* Why a receiver says WIRE_STOP. Its parent may give other numbers, which mean nothing here. */
+enum wire_stop {
+    WIRE_STOP_NONE,
+    WIRE_STOP_TOO_LATE,
+};
+
+enum wire_field {
+    WIRE_CLOCK,      /* the sender's, echoed in the answer */
+    WIRE_TURNAROUND, /* how long the receiver held the request */
+    WIRE_SIZE,       /* of a probe, or of the step's packets */
+    WIRE_SPACING,    /* within one flow */
+    WIRE_COUNT,      /* START: packets planned in each flow. END: packets sent in all flows */
+    WIRE_BURST,      /* packets in a burst, or 0 */
+    WIRE_SPAN,       /* START: longest the step may take. GO: time until the common start.
+                      * OUTCOME: first to last arrival */
+    WIRE_DRAIN,      /* how long to wait for stragglers */
+    WIRE_RECEIVED,
+    WIRE_EXPECTED, /* highest number + 1, summed over the flows */
+    WIRE_DROPS,    /* most packets that the receiving socket's drops can stand for */
+    WIRE_SPARE,
+    WIRE_FIELDS,
+};
+
+struct wire_message {
+    uint8_t type;
+    uint8_t stop;
+    uint8_t first_flow;
+    uint8_t flows;
+    uint16_t step;
+    int64_t value[WIRE_FIELDS]; /* never negative */
+};
+
+struct wire_stamp {
+    uint32_t tag;
+    uint16_t step;
+    uint8_t flow;
+    uint8_t batch; /* packets that left for the same deadline */
+    uint64_t time; /* when it left, from the start of the step */
+};
+
+void wire_encode(uint8_t out[WIRE_MESSAGE_BYTES], const uint8_t *token,
+                 const struct wire_message *message);
+/* False for anything but a message with this token. Fields cut off by `length` read as 0. */
+bool wire_decode(struct wire_message *message, const uint8_t *token, const uint8_t *bytes,
+                 size_t length);
+
+static inline uint32_t wire_get32(const uint8_t *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return le32toh(value);
+}
+
+static inline uint64_t wire_get64(const uint8_t *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return le64toh(value);
+}
+
+static inline void wire_put32(uint8_t *bytes, uint32_t value)
+{
+    value = htole32(value);
+    memcpy(bytes, &value, sizeof value);
+}
+
+static inline void wire_put64(uint8_t *bytes, uint64_t value)
+{
+    value = htole64(value);
+    memcpy(bytes, &value, sizeof value);
+}
+
+/* What marks a data packet as this run's. */
+static inline uint32_t wire_tag(const uint8_t *token)
+{
+    return wire_get32(token + WIRE_TOKEN_BYTES - 4);
+}
+
+static inline void wire_put_stamp(uint8_t *bytes, struct wire_stamp stamp)
+{
+    wire_put32(bytes, stamp.tag);
+    wire_put32(bytes + 4, stamp.step | (uint32_t)stamp.flow << 16 | (uint32_t)stamp.batch << 24);
+    wire_put64(bytes + 8, stamp.time);
+}
+
+static inline struct wire_stamp wire_get_stamp(const uint8_t *bytes)
+{
+    return (struct wire_stamp){
+        .tag = wire_get32(bytes),
+        .step = (uint16_t)wire_get32(bytes + 4),
+        .flow = bytes[6],
+        .batch = bytes[7],
+        .time = wire_get64(bytes + 8),
+    };
+}
+
+#endif

@@ -1,0 +1,429 @@
+#include "io/net.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <linux/errqueue.h>
+#include <linux/net_tstamp.h>
+
+#include "control/emit.h"
+#include "io/skim.h"
+#include "io/sys.h"
+
+/* The kernel that runs us may be newer than the headers that built us. */
+#ifndef UDP_SEGMENT
+#define UDP_SEGMENT 103
+#endif
+#ifndef UDP_GRO
+#define UDP_GRO 104
+#endif
+#ifndef SO_MEMINFO
+#define SO_MEMINFO 55
+#endif
+#define MEMINFO_DROPS 8
+
+#define BATCH 64
+/* Few enough whole datagrams at a time to stay in the cache. */
+#define WHOLE_BATCH 4
+#define WHOLE_BYTES 65536
+
+struct control {
+    _Alignas(struct cmsghdr) char bytes[256];
+};
+
+void net_parse(union net_address *address, const char *text, unsigned port)
+{
+    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM};
+    struct addrinfo *found;
+    if (getaddrinfo(text, NULL, &hints, &found) != 0)
+        emit_fatal("the engine takes numeric addresses only", 0);
+    memset(address, 0, sizeof *address);
+    memcpy(address, found->ai_addr, min_u64(found->ai_addrlen, sizeof *address));
+    freeaddrinfo(found);
+    address->v4.sin_port = htons((uint16_t)port); /* at the same place in both families */
+}
+
+static socklen_t length_of(const union net_address *address)
+{
+    return address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
+}
+
+void net_format(char text[NET_ADDRESS_TEXT], const union net_address *address)
+{
+    if (getnameinfo(&address->any, length_of(address), text, NET_ADDRESS_TEXT, NULL, 0,
+                    NI_NUMERICHOST) != 0)
+        text[0] = '\0';
+}
+
+bool net_same_host(const union net_address *a, const union net_address *b)
+{
+    if (a->any.sa_family != b->any.sa_family)
+        return false;
+    if (a->any.sa_family == AF_INET)
+        return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
+    return memcmp(&a->v6.sin6_addr, &b->v6.sin6_addr, sizeof a->v6.sin6_addr) == 0;
+}
+
+static bool set_option(const struct net_socket *sock, int level, int name, int value)
+{
+    return setsockopt(sock->fd, level, name, &value, sizeof value) == 0;
+}
+
+static bool set_ip_option(const struct net_socket *sock, int v4_name, int v6_name, int value)
+{
+    return sock->family == AF_INET ? set_option(sock, IPPROTO_IP, v4_name, value)
+                                   : set_option(sock, IPPROTO_IPV6, v6_name, value);
+}
+
+static bool open_socket(struct net_socket *sock, int family, int buffer_option, int buffer)
+{
+    *sock = (struct net_socket){.family = family};
+    sock->fd = socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (sock->fd < 0)
+        return false;
+
+    /* The kernel silently caps the size, and reports twice what it granted. */
+    socklen_t size = sizeof sock->buffer_granted;
+    set_option(sock, SOL_SOCKET, buffer_option, buffer);
+    getsockopt(sock->fd, SOL_SOCKET, buffer_option, &sock->buffer_granted, &size);
+    sock->buffer_granted /= 2;
+
+    /* NIC stamps come only if the administrator has turned them on for the interface. */
+    sock->kernel_stamps =
+        set_option(sock, SOL_SOCKET, SO_TIMESTAMPING,
+                   SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
+                       SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE);
+    return family == AF_INET || set_option(sock, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+}
+
+static int close_after_error(struct net_socket *sock)
+{
+    int error = errno;
+    if (sock->fd >= 0)
+        close(sock->fd);
+    sock->fd = -1;
+    return error;
+}
+
+int net_open_sender(struct net_socket *sock, const union net_address *local,
+                    const union net_address *peer, int tos, int buffer)
+{
+    _Static_assert(IP_PMTUDISC_DO == IPV6_PMTUDISC_DO, "one value serves both families");
+    /* Without IP_RECVERR a drop in our own queue would look like a successful send. */
+    if (!open_socket(sock, peer->any.sa_family, SO_SNDBUF, buffer) ||
+        !set_ip_option(sock, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_DO) ||
+        !set_ip_option(sock, IP_RECVERR, IPV6_RECVERR, 1) ||
+        !set_ip_option(sock, IP_TOS, IPV6_TCLASS, tos) ||
+        bind(sock->fd, &local->any, length_of(local)) != 0 ||
+        connect(sock->fd, &peer->any, length_of(peer)) != 0)
+        return close_after_error(sock);
+    /* A kernel that lacks segmentation would ignore the request and send one huge datagram. */
+    sock->segments = set_option(sock, IPPROTO_UDP, UDP_SEGMENT, 0);
+    return 0;
+}
+
+int net_open_receiver(struct net_socket *sock, const union net_address *local, int buffer)
+{
+    if (!open_socket(sock, local->any.sa_family, SO_RCVBUF, buffer) ||
+        !set_ip_option(sock, IP_PKTINFO, IPV6_RECVPKTINFO, 1) ||
+        !set_ip_option(sock, IP_RECVTOS, IPV6_RECVTCLASS, 1) ||
+        !set_ip_option(sock, IP_RECVTTL, IPV6_RECVHOPLIMIT, 1) ||
+        bind(sock->fd, &local->any, length_of(local)) != 0)
+        return close_after_error(sock);
+    return 0;
+}
+
+void net_local_address(const struct net_socket *sock, union net_address *address)
+{
+    socklen_t length = sizeof *address;
+    memset(address, 0, sizeof *address);
+    getsockname(sock->fd, &address->any, &length);
+}
+
+static bool is(const struct cmsghdr *item, int level, int type)
+{
+    return item->cmsg_level == level && item->cmsg_type == type;
+}
+
+static int int_of(const struct cmsghdr *item)
+{
+    int value;
+    memcpy(&value, CMSG_DATA(item), sizeof value);
+    return value;
+}
+
+static void read_stamps(struct net_socket *sock, const struct cmsghdr *item,
+                        struct net_datagram *datagram, int64_t now)
+{
+    struct timespec stamps[3]; /* kernel, unused, NIC */
+    memcpy(stamps, CMSG_DATA(item), sizeof stamps);
+    int64_t utc = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec;
+    if (utc)
+        datagram->kernel_time = arrival_from_kernel(&sock->clock, utc, now);
+    datagram->time = arrival_refine(&sock->clock, datagram->kernel_time,
+                                    stamps[2].tv_sec * SECOND + stamps[2].tv_nsec);
+}
+
+static void read_control(struct net_socket *sock, struct msghdr *header,
+                         struct net_datagram *datagram, int64_t now)
+{
+    union net_address *local = &datagram->route.local;
+    for (struct cmsghdr *item = CMSG_FIRSTHDR(header); item; item = CMSG_NXTHDR(header, item)) {
+        if (is(item, SOL_SOCKET, SO_TIMESTAMPING)) {
+            read_stamps(sock, item, datagram, now);
+        } else if (is(item, IPPROTO_IP, IP_TOS)) {
+            datagram->tos = *CMSG_DATA(item);
+        } else if (is(item, IPPROTO_IPV6, IPV6_TCLASS)) {
+            datagram->tos = int_of(item);
+        } else if (is(item, IPPROTO_IP, IP_TTL) || is(item, IPPROTO_IPV6, IPV6_HOPLIMIT)) {
+            datagram->ttl = int_of(item);
+        } else if (is(item, IPPROTO_UDP, UDP_GRO)) {
+            datagram->segment = (size_t)max_i64(int_of(item), 1);
+        } else if (is(item, IPPROTO_IP, IP_PKTINFO)) {
+            struct in_pktinfo info;
+            memcpy(&info, CMSG_DATA(item), sizeof info);
+            local->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr = info.ipi_spec_dst};
+        } else if (is(item, IPPROTO_IPV6, IPV6_PKTINFO)) {
+            struct in6_pktinfo info;
+            memcpy(&info, CMSG_DATA(item), sizeof info);
+            local->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_addr = info.ipi6_addr};
+        }
+    }
+}
+
+/* How many datagrams one call reads, how much of each, and how far apart it puts them. */
+struct reading {
+    unsigned batch;
+    size_t room;
+    size_t stride;
+    int flags;
+};
+
+static const struct reading HEADS = {BATCH, NET_HEAD_BYTES, NET_HEAD_BYTES, 0};
+static const struct reading WHOLES = {WHOLE_BATCH, WHOLE_BYTES, WHOLE_BYTES, 0};
+static const struct reading PEEKS = {SKIM_BATCH, NET_HEAD_BYTES, WHOLE_BYTES, MSG_PEEK};
+
+static unsigned read_batch(struct net_socket *sock, struct reading how,
+                           struct net_datagram *datagrams)
+{
+    _Static_assert(SKIM_BATCH >= WHOLE_BATCH, "one buffer serves both");
+    static _Alignas(64) uint8_t bytes[SKIM_BATCH * WHOLE_BYTES];
+    static struct control controls[BATCH];
+    struct mmsghdr messages[BATCH];
+    struct iovec vectors[BATCH];
+
+    for (unsigned i = 0; i < how.batch; i++) {
+        vectors[i] = (struct iovec){.iov_base = bytes + i * how.stride, .iov_len = how.room};
+        messages[i].msg_hdr = (struct msghdr){
+            .msg_name = &datagrams[i].route.peer,
+            .msg_namelen = sizeof datagrams[i].route.peer,
+            .msg_iov = &vectors[i],
+            .msg_iovlen = 1,
+            .msg_control = &controls[i],
+            .msg_controllen = sizeof controls[i],
+        };
+    }
+    int count = recvmmsg(sock->fd, messages, how.batch, MSG_TRUNC | how.flags, NULL);
+    sock->drained = count < (int)how.batch;
+    if (count <= 0)
+        return 0;
+
+    int64_t now = sys_now();
+    arrival_sync(&sock->clock, sys_utc_offset(), now);
+    for (int i = 0; i < count; i++) {
+        struct net_datagram *datagram = &datagrams[i];
+        datagram->bytes = vectors[i].iov_base;
+        datagram->length = datagram->segment = messages[i].msg_len;
+        datagram->captured = min_u64(datagram->length, how.room);
+        datagram->kernel_time = datagram->time = now;
+        datagram->tos = datagram->ttl = -1;
+        datagram->route.local.any.sa_family = 0;
+        read_control(sock, &messages[i].msg_hdr, datagram, now);
+    }
+    return (unsigned)count;
+}
+
+size_t net_receive(struct net_socket *sock, const struct net_datagram **result)
+{
+    static struct net_datagram datagrams[BATCH];
+    *result = datagrams;
+    if (sock->joining && sock->skim && !sock->skim_failed && !sock->whole) {
+        if (skim_begin(sock->fd)) {
+            unsigned count = read_batch(sock, PEEKS, datagrams);
+            if (count == 0 || skim_finish(sock->fd, datagrams, count))
+                return count;
+        }
+        sock->skim_failed = true;
+    }
+    return read_batch(sock, sock->whole || sock->joining ? WHOLES : HEADS, datagrams);
+}
+
+bool net_allow_joining(struct net_socket *sock)
+{
+    return sock->joining = set_option(sock, IPPROTO_UDP, UDP_GRO, 1);
+}
+
+uint64_t net_drops(struct net_socket *sock)
+{
+    uint32_t info[MEMINFO_DROPS + 1] = {0};
+    socklen_t size = sizeof info;
+    if (getsockopt(sock->fd, SOL_SOCKET, SO_MEMINFO, info, &size) == 0) {
+        sock->drops += info[MEMINFO_DROPS] - sock->drops_read; /* the kernel's count wraps */
+        sock->drops_read = info[MEMINFO_DROPS];
+    }
+    return sock->drops;
+}
+
+static void attach(struct msghdr *header, struct control *control, int level, int type,
+                   const void *data, size_t size)
+{
+    memset(control, 0, CMSG_SPACE(size));
+    header->msg_control = control;
+    header->msg_controllen = CMSG_SPACE(size);
+    struct cmsghdr *item = CMSG_FIRSTHDR(header);
+    item->cmsg_level = level;
+    item->cmsg_type = type;
+    item->cmsg_len = CMSG_LEN(size);
+    memcpy(CMSG_DATA(item), data, size);
+}
+
+void net_answer(struct net_socket *sock, const struct net_route *route, const uint8_t *bytes,
+                size_t length)
+{
+    struct control control;
+    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = length};
+    struct msghdr header = {
+        .msg_name = (void *)&route->peer,
+        .msg_namelen = length_of(&route->peer),
+        .msg_iov = &vector,
+        .msg_iovlen = 1,
+    };
+    if (route->local.any.sa_family == AF_INET) {
+        struct in_pktinfo info = {.ipi_spec_dst = route->local.v4.sin_addr};
+        attach(&header, &control, IPPROTO_IP, IP_PKTINFO, &info, sizeof info);
+    } else if (route->local.any.sa_family == AF_INET6) {
+        struct in6_pktinfo info = {.ipi6_addr = route->local.v6.sin6_addr};
+        attach(&header, &control, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof info);
+    }
+    sendmsg(sock->fd, &header, 0); /* The sender asks again if this is lost. */
+}
+
+bool net_collect_errors(struct net_socket *sock)
+{
+    bool from_path = false;
+    for (int i = 0; i < BATCH; i++) {
+        struct control control;
+        struct msghdr header = {.msg_control = &control, .msg_controllen = sizeof control};
+        if (recvmsg(sock->fd, &header, MSG_ERRQUEUE) < 0)
+            break;
+        for (struct cmsghdr *item = CMSG_FIRSTHDR(&header); item;
+             item = CMSG_NXTHDR(&header, item)) {
+            if (!is(item, IPPROTO_IP, IP_RECVERR) && !is(item, IPPROTO_IPV6, IPV6_RECVERR))
+                continue;
+            struct sock_extended_err error;
+            memcpy(&error, CMSG_DATA(item), sizeof error);
+            if (error.ee_origin == SO_EE_ORIGIN_ICMP || error.ee_origin == SO_EE_ORIGIN_ICMP6) {
+                sock->path_errno = (int)error.ee_errno;
+                from_path = true;
+            }
+        }
+    }
+    return from_path;
+}
+
+static int send_segmented(struct net_socket *sock, const uint8_t *bytes, size_t size,
+                          unsigned count, int flags)
+{
+    struct control control;
+    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size * count};
+    struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
+    uint16_t segment = (uint16_t)size;
+    attach(&header, &control, IPPROTO_UDP, UDP_SEGMENT, &segment, sizeof segment);
+    return sendmsg(sock->fd, &header, flags) < 0 ? -1 : (int)count;
+}
+
+/* After a failed send. EIO: an older kernel, and an interface without checksum offload. */
+static bool give_up_segments(struct net_socket *sock)
+{
+    if (!sock->segments || (errno != EIO && errno != EINVAL))
+        return false;
+    sock->segments = false;
+    return true;
+}
+
+static int send_each(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+{
+    struct mmsghdr messages[BATCH];
+    struct iovec vectors[BATCH];
+    count = (unsigned)min_u64(count, BATCH);
+    for (unsigned i = 0; i < count; i++) {
+        vectors[i] = (struct iovec){.iov_base = (void *)(bytes + i * size), .iov_len = size};
+        messages[i].msg_hdr = (struct msghdr){.msg_iov = &vectors[i], .msg_iovlen = 1};
+    }
+    return sendmmsg(sock->fd, messages, count, 0);
+}
+
+static int send_once(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+{
+    if (count == 1)
+        return send(sock->fd, bytes, size, 0) < 0 ? -1 : 1;
+    if (sock->segments) {
+        int sent = send_segmented(sock, bytes, size, count, 0);
+        if (sent > 0 || !give_up_segments(sock))
+            return sent;
+    }
+    return send_each(sock, bytes, size, count);
+}
+
+unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+{
+    for (int attempt = 0; attempt < 8; attempt++) {
+        int sent = send_once(sock, bytes, size, count);
+        if (LIKELY(sent > 0))
+            return (unsigned)sent;
+        int error = errno;
+        bool about_an_earlier_packet = error != EAGAIN && error != ENOBUFS &&
+                                       (net_collect_errors(sock) || error == ECONNREFUSED);
+        errno = error;
+        if (!about_an_earlier_packet)
+            break;
+    }
+    return 0;
+}
+
+bool net_preload(struct net_socket *sock, const uint8_t *bytes, size_t size)
+{
+    /* Only as a batch, even of one, does a pending datagram leave its checksum to the NIC. */
+    if (sock->segments)
+        return send_segmented(sock, bytes, size, 1, MSG_MORE) > 0;
+    return send(sock->fd, bytes, size, MSG_MORE) >= 0;
+}
+
+bool net_release(struct net_socket *sock)
+{
+    if (send(sock->fd, "", 0, 0) >= 0)
+        return true;
+    if (give_up_segments(sock))
+        errno = EAGAIN;
+    return false;
+}
+
+/* The kernel discards a pending datagram when an addition would make it too large. */
+void net_retract(struct net_socket *sock)
+{
+    static uint8_t excess[UINT16_MAX];
+    send(sock->fd, excess, sizeof excess, MSG_MORE);
+    net_collect_errors(sock);
+}
+
+void net_wait_writable(const struct net_socket *sock, int timeout_ms)
+{
+    struct pollfd out = {.fd = sock->fd, .events = POLLOUT};
+    poll(&out, 1, timeout_ms);
+}

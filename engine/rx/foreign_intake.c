@@ -1,0 +1,233 @@
+#include "rx/foreign_intake.h"
+
+#include "control/emit.h"
+#include "core/foreign_count.h"
+
+/* Packets that must agree before they are a stream; fewer are strays. */
+#define PROOF 4
+/* A stream ends once its socket has sent this many of a new one, and none of it. */
+#define SUCCESSION 32
+/* A stream that is silent for this long may be ended to make room for another. */
+#define DORMANT SECOND
+#define CATCH_UP 512
+
+void foreign_intake_init(struct foreign_intake *intake, const struct args *args)
+{
+    *intake = (struct foreign_intake){
+        .duration = args_int(args, "duration-ns", MAX_TIME, 1, MAX_TIME),
+        .closes_at = INT64_MAX,
+    };
+    foreign_store_init(&intake->store, args);
+    const char *peer = args_text(args, "peer", NULL);
+    if (peer)
+        net_parse(&intake->only_peer, peer, 0);
+}
+
+static void emit_address(const char *key, const union net_address *address)
+{
+    char text[NET_ADDRESS_TEXT];
+    net_format(text, address);
+    emit_text(key, text);
+}
+
+static void note_strays(struct foreign_intake *intake, uint64_t count, size_t size,
+                        const union net_address *peer)
+{
+    intake->strays += count;
+    intake->stray_size = size;
+    intake->stray_peer = *peer;
+}
+
+static void end_stream(struct foreign_intake *intake, struct foreign_stream *stream)
+{
+    if (stream->id) {
+        foreign_finish(stream);
+        emit_begin("stream");
+        foreign_stream_emit(stream);
+        emit_end();
+    } else {
+        note_strays(intake, stream->range.count, stream->size, &stream->route.peer);
+    }
+    unsigned at = 0;
+    while (intake->streams[at] != stream)
+        at++;
+    intake->streams[at] = intake->streams[--intake->open];
+    foreign_stream_free(stream);
+}
+
+/* The one that has been silent longest, if that is since `before`. */
+static struct foreign_stream *quietest(const struct foreign_intake *intake, bool proven,
+                                       int64_t before)
+{
+    struct foreign_stream *found = NULL;
+    for (unsigned i = 0; i < intake->open; i++) {
+        struct foreign_stream *stream = intake->streams[i];
+        if ((stream->id != 0) == proven && stream->range.last_at < before) {
+            found = stream;
+            before = stream->range.last_at;
+        }
+    }
+    return found;
+}
+
+static void announce(struct foreign_intake *intake, struct foreign_stream *stream)
+{
+    static const char *const names[] = {"mark5b", "vdif", "vdif", "udpmon"};
+    if (intake->found == 0) {
+        intake->store.start = stream->range.first_at;
+        intake->closes_at = min_i64(intake->closes_at, intake->store.start + intake->duration);
+    }
+    stream->id = ++intake->found;
+    emit_begin("found");
+    emit_u64("stream", stream->id);
+    emit_address("address", &stream->route.peer);
+    emit_u64("port", ntohs(stream->route.peer.v4.sin_port));
+    emit_address("local", &stream->route.local);
+    emit_text("format", names[stream->format]);
+    emit_bool("vtp", stream->format <= FOREIGN_VTP);
+    emit_bool("legacy", stream->threads[0].header.legacy);
+    emit_u64("size", stream->size);
+    emit_end();
+}
+
+static bool same_socket(const union net_address *a, const union net_address *b)
+{
+    return a->v4.sin_port == b->v4.sin_port && net_same_host(a, b);
+}
+
+static void end_predecessors(struct foreign_intake *intake, const struct foreign_stream *stream)
+{
+    for (unsigned i = intake->open; i-- > 0;) {
+        struct foreign_stream *other = intake->streams[i];
+        if (same_socket(&other->route.peer, &stream->route.peer) &&
+            other->threads[0].header.station == stream->threads[0].header.station &&
+            other->range.last_at < stream->range.first_at)
+            end_stream(intake, other);
+    }
+}
+
+static void free_some_flows(struct foreign_intake *intake, int64_t now)
+{
+    struct foreign_stream *dormant;
+    while (intake->store.flows_left <= FOREIGN_MAX_THREADS / 2 &&
+           (dormant = quietest(intake, true, now - DORMANT)))
+        end_stream(intake, dormant);
+}
+
+/* Of the sender's streams that the datagram fits, the one that it continues most closely. */
+static struct foreign_stream *find_stream(struct foreign_intake *intake,
+                                          const struct net_datagram *datagram,
+                                          struct foreign_frame *frame, int64_t *ahead)
+{
+    struct foreign_stream *best = NULL;
+    for (unsigned i = 0; i < intake->open; i++) {
+        struct foreign_stream *stream = intake->streams[i];
+        struct foreign_frame reading;
+        int64_t distance;
+        if (stream->size == datagram->length &&
+            same_socket(&stream->route.peer, &datagram->route.peer) &&
+            foreign_read(&reading, stream->format, datagram->bytes, datagram->captured,
+                         datagram->length) &&
+            foreign_stream_fits(stream, &reading, datagram->time, &distance) &&
+            (!best || abs_i64(distance) < abs_i64(*ahead))) {
+            best = stream;
+            *frame = reading;
+            *ahead = distance;
+        }
+    }
+    return best;
+}
+
+static struct foreign_stream *begin_stream(struct foreign_intake *intake,
+                                           const struct net_datagram *datagram,
+                                           const struct foreign_frame *frame)
+{
+    if (intake->open == FOREIGN_MAX_STREAMS) {
+        struct foreign_stream *spare = quietest(intake, true, datagram->time - DORMANT);
+        struct foreign_stream *unproven = quietest(intake, false, INT64_MAX);
+        if (!spare && !unproven) {
+            intake->crowded_out++;
+            return NULL;
+        }
+        end_stream(intake, unproven ? unproven : spare);
+    }
+    return intake->streams[intake->open++] = foreign_stream_create(&intake->store, datagram, frame);
+}
+
+void foreign_intake_datagram(struct foreign_intake *intake, const struct net_datagram *datagram)
+{
+    const union net_address *peer = &datagram->route.peer;
+    struct foreign_frame frame;
+    int64_t ahead = 0, now = datagram->time;
+    bool wanted = !intake->only_peer.any.sa_family || net_same_host(&intake->only_peer, peer);
+    struct foreign_stream *stream = wanted ? find_stream(intake, datagram, &frame, &ahead) : NULL;
+    if (UNLIKELY(now >= intake->closes_at) && (!stream || ahead > 0))
+        return;
+
+    if (UNLIKELY(!stream)) {
+        if (!wanted ||
+            !foreign_guess(&frame, datagram->bytes, datagram->captured, datagram->length)) {
+            note_strays(intake, 1, datagram->length, peer);
+            return;
+        }
+    } else if (UNLIKELY(foreign_stream_outgrown(stream, &frame))) {
+        end_stream(intake, stream);
+        stream = NULL;
+    }
+    if (UNLIKELY(!stream) && !(stream = begin_stream(intake, datagram, &frame)))
+        return;
+
+    foreign_stream_add(stream, &frame, now);
+    if (UNLIKELY(stream->range.count == PROOF)) {
+        free_some_flows(intake, now);
+        announce(intake, stream);
+    } else if (UNLIKELY(stream->range.count == SUCCESSION)) {
+        end_predecessors(intake, stream);
+    }
+    if (LIKELY(stream->id))
+        intake->heard_at = now;
+}
+
+void foreign_intake_catch_up(struct foreign_intake *intake)
+{
+    for (unsigned i = 0; i < intake->open; i++) {
+        if (intake->streams[i]->settled)
+            foreign_count_backlog(intake->streams[i], CATCH_UP);
+    }
+}
+
+void foreign_intake_checkpoint(struct foreign_intake *intake)
+{
+    for (unsigned i = 0; i < intake->open; i++)
+        foreign_checkpoint(intake->streams[i]);
+}
+
+void foreign_intake_finish(struct foreign_intake *intake)
+{
+    /* If nothing else came, even one frame is worth reporting. */
+    if (intake->found == 0 && intake->open)
+        announce(intake, quietest(intake, false, INT64_MAX));
+    while (intake->open)
+        end_stream(intake, intake->streams[0]);
+    foreign_store_free(&intake->store);
+}
+
+void foreign_intake_emit(const struct foreign_intake *intake)
+{
+    emit_i64("start-ns", intake->store.start);
+    emit_u64("strays", intake->strays);
+    emit_u64("crowded-out", intake->crowded_out);
+    if (intake->strays) {
+        emit_u64("stray-size", intake->stray_size);
+        emit_address("stray-address", &intake->stray_peer);
+    }
+    emit_list("streams");
+    for (unsigned i = 0; i < intake->open; i++) {
+        if (intake->streams[i]->id == 0)
+            continue;
+        emit_object(NULL);
+        foreign_stream_emit_counts(intake->streams[i]);
+        emit_object_end();
+    }
+    emit_list_end();
+}

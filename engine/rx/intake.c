@@ -1,0 +1,346 @@
+#include "rx/intake.h"
+
+#include "control/emit.h"
+#include "io/sys.h"
+
+/* How long the first station waits for the rest. */
+#define GATHER_TIME (3 * SECOND)
+/* Time for every station to ask again and hear when to start. */
+#define START_NOTICE (400 * MS)
+/* The status also keeps our address in the tables of switches and firewalls. */
+#define STATUS_EVERY (250 * MS)
+#define STOP_EVERY (20 * MS)
+#define MAX_COUNT (INT64_MAX / MAX_FLOWS)
+
+void intake_init(struct intake *intake, const struct args *args, intake_send_fn *send,
+                 void *context)
+{
+    memset(intake, 0, sizeof *intake);
+    args_hex(args, "token", intake->token, sizeof intake->token);
+    intake->tag = wire_tag(intake->token);
+    payload_format_from_args(&intake->format, args);
+    intake->check_payload = args_flag(args, "check-payload");
+    flow_options_init(&intake->options, args);
+    intake->send = send;
+    intake->context = context;
+    intake->host.joined = 1;
+
+    intake->station_count = (unsigned)args_int(args, "stations", 1, 1, intake->options.flows);
+    intake->flows_each = intake->options.flows / intake->station_count;
+    for (unsigned i = 0; i < intake->station_count; i++) {
+        struct station *station = &intake->stations[i];
+        station->first_flow = i * intake->flows_each;
+        station->flow_count = intake->flows_each;
+        for (unsigned flow = 0; flow < station->flow_count; flow++)
+            intake->by_flow[station->first_flow + flow] = station;
+    }
+}
+
+void intake_free(struct intake *intake)
+{
+    for (unsigned i = 0; i < intake->station_count; i++)
+        station_free(&intake->stations[i]);
+    flow_options_free(&intake->options);
+}
+
+static void tell(struct intake *intake, struct station *station, struct wire_message *message,
+                 size_t length)
+{
+    if (station->bytes_unanswered < length)
+        return;
+    station->bytes_unanswered -= length;
+    uint8_t bytes[WIRE_MESSAGE_BYTES];
+    message->first_flow = (uint8_t)station->first_flow;
+    wire_encode(bytes, intake->token, message);
+    intake->send(intake->context, &station->route, bytes, length);
+}
+
+static void announce(const char *event, const struct station *station)
+{
+    emit_begin(event);
+    emit_u64("station", station->first_flow);
+    emit_u64("largest-probe", station->largest_probe);
+    emit_end();
+}
+
+static void announce_peer(const struct station *station)
+{
+    char text[NET_ADDRESS_TEXT];
+    emit_begin("peer");
+    emit_u64("station", station->first_flow);
+    net_format(text, &station->route.peer);
+    emit_text("address", text);
+    net_format(text, &station->route.local);
+    emit_text("local", text);
+    emit_end();
+}
+
+static bool start_is_sane(const struct intake *intake, const struct wire_message *start)
+{
+    const int64_t *value = start->value;
+    return value[WIRE_SIZE] >= (int64_t)payload_least_size(&intake->format) &&
+           value[WIRE_SIZE] <= MAX_DATAGRAM && value[WIRE_SPACING] > 0 &&
+           value[WIRE_SPACING] <= MAX_TIME && value[WIRE_COUNT] <= MAX_COUNT &&
+           value[WIRE_SPAN] <= MAX_TIME;
+}
+
+/* Holds the stations back until all are ready, or until the rest have had their time. */
+static bool gathered(struct intake *intake, struct station *station)
+{
+    int64_t now = intake->host.now;
+    if (intake->common_start) {
+        if (!station->waiting && now > intake->common_start)
+            station->stop = WIRE_STOP_TOO_LATE;
+        return !station->stop;
+    }
+    station->waiting = true;
+    if (intake->gather_until == 0)
+        intake->gather_until = now + GATHER_TIME;
+    for (unsigned i = 0; i < intake->station_count && now < intake->gather_until; i++) {
+        if (!intake->stations[i].waiting && intake->stations[i].state != STATION_REFUSED)
+            return false;
+    }
+    intake->common_start = now + (intake->station_count > 1 ? START_NOTICE : 0);
+    return true;
+}
+
+static void take_start(struct intake *intake, struct station *station,
+                       const struct wire_message *start, struct wire_message *answer)
+{
+    bool begun = station_in_step(station) || station->concluded;
+    if (!start_is_sane(intake, start) || (begun && start->step < station->step))
+        return;
+    answer->type = WIRE_WAIT;
+    if (!gathered(intake, station))
+        return;
+    station->waiting = true;
+    answer->type = WIRE_GO;
+    answer->value[WIRE_SPAN] = max_i64(intake->common_start - intake->host.now, 0);
+    if (begun && start->step == station->step)
+        return;
+
+    if (station_in_step(station))
+        station_conclude(station, &intake->host);
+    station_begin(station, start, answer->value[WIRE_SPAN], &intake->host);
+    intake->next_checkpoint = intake->host.now + answer->value[WIRE_SPAN] + SECOND + 50 * MS;
+    if (intake->check_payload) {
+        payload_free(&station->reference);
+        payload_init(&station->reference, &intake->format, station->size, intake->tag);
+    }
+}
+
+static void take_end(struct station *station, const struct wire_message *end, int64_t time,
+                     struct wire_message *answer)
+{
+    if (end->step != station->step)
+        return;
+    if (station->state == STATION_STREAMING) {
+        station->state = STATION_DRAINING;
+        station->sent = (uint64_t)end->value[WIRE_COUNT];
+        station->ended_at = time;
+    }
+    if (station->concluded)
+        *answer = station->outcome;
+    else if (station->state == STATION_DRAINING)
+        answer->type = WIRE_WAIT;
+}
+
+/* Leaves the answer's type 0 for no answer. */
+static void converse(struct intake *intake, struct station *station,
+                     const struct wire_message *request, size_t length, int64_t time,
+                     struct wire_message *answer)
+{
+    bool admitted = station->state >= STATION_IDLE;
+    if (request->type == WIRE_BYE) {
+        announce("bye", station);
+    } else if (request->type == WIRE_END && admitted) {
+        take_end(station, request, time, answer);
+    } else if (admitted && !station->stop) {
+        if (request->type == WIRE_HELLO) {
+            answer->type = WIRE_READY;
+        } else if (request->type == WIRE_START) {
+            take_start(intake, station, request, answer);
+        } else if (request->type == WIRE_PROBE && request->value[WIRE_SIZE] == (int64_t)length) {
+            station->largest_probe = max_u64(station->largest_probe, length);
+            answer->type = WIRE_ECHO;
+        }
+    }
+    if (station->stop && request->type != WIRE_END && request->type != WIRE_BYE) {
+        answer->type = WIRE_STOP;
+        answer->stop = (uint8_t)station->stop;
+    }
+}
+
+/* Returns whether it was a message of this run. */
+static bool take_message(struct intake *intake, const struct net_datagram *datagram,
+                         const uint8_t *bytes, size_t length, size_t captured)
+{
+    struct wire_message request;
+    if (!wire_decode(&request, intake->token, bytes, captured) || request.type >= WIRE_READY ||
+        request.first_flow >= MAX_FLOWS)
+        return false;
+    struct station *station = intake->by_flow[request.first_flow];
+    if (!station || station->first_flow != request.first_flow ||
+        station->flow_count != request.flows)
+        return false;
+
+    if (station->state == STATION_ABSENT) {
+        if (request.type != WIRE_HELLO)
+            return false;
+        station->state = STATION_PENDING;
+        station->route = datagram->route;
+        announce_peer(station);
+    } else if (!net_same_host(&station->route.peer, &datagram->route.peer)) {
+        return false; /* The parent's decision was about the other address. */
+    }
+    station->route = datagram->route;
+    station->heard_at = datagram->kernel_time;
+    station->bytes_unanswered += length;
+
+    struct wire_message answer = {.step = request.step};
+    converse(intake, station, &request, length, datagram->kernel_time, &answer);
+    if (answer.type) {
+        answer.value[WIRE_CLOCK] = request.value[WIRE_CLOCK];
+        answer.value[WIRE_TURNAROUND] = max_i64(sys_now() - datagram->kernel_time, 0);
+        /* Every echo is of one size, so that only the forward direction sets the latency slope. */
+        tell(intake, station, &answer,
+             answer.type == WIRE_ECHO ? WIRE_SHORTEST_MESSAGE
+                                      : min_u64(length, WIRE_MESSAGE_BYTES));
+    }
+    return true;
+}
+
+/* Returns whether it was a data packet of this run. */
+static bool take_data(struct intake *intake, const struct net_datagram *datagram,
+                      const uint8_t *bytes, size_t length, size_t captured)
+{
+    if (captured < payload_least_size(&intake->format))
+        return false;
+    struct wire_stamp stamp = wire_get_stamp(bytes + intake->format.stamp_offset);
+    uint64_t sequence = wire_get64(bytes);
+    if (stamp.tag != intake->tag || sequence > MAX_COUNT || stamp.flow >= MAX_FLOWS)
+        return false;
+    struct station *station = intake->by_flow[stamp.flow];
+    if (UNLIKELY(!station))
+        return false;
+    if (UNLIKELY(!station_in_step(station) || stamp.step != station->step))
+        return station->state >= STATION_IDLE; /* Its step has already counted it as lost. */
+    if (UNLIKELY(length != station->size || sequence >= station->count || stamp.time > MAX_TIME))
+        return false;
+
+    station->last_data = datagram->kernel_time;
+    station->bytes_unanswered += length;
+    if (UNLIKELY(stamp.batch > intake->sender_batch))
+        intake->sender_batch = stamp.batch;
+    if (UNLIKELY(intake->check_payload) &&
+        (captured < length || !payload_intact(&station->reference, sequence, bytes))) {
+        station->corrupted++;
+        return true;
+    }
+    station_note_header(station, datagram->tos, datagram->ttl);
+    flow_add(station->flows[stamp.flow - station->first_flow], sequence, (int64_t)stamp.time,
+             datagram->time);
+    return true;
+}
+
+void intake_datagram(struct intake *intake, const struct net_datagram *datagram)
+{
+    unsigned ours = 0;
+    size_t at = 0;
+    do {
+        const uint8_t *bytes = datagram->bytes + at;
+        size_t length = min_u64(datagram->segment, datagram->length - at);
+        size_t captured = min_u64(length, datagram->captured - at);
+        if (take_data(intake, datagram, bytes, length, captured) ||
+            take_message(intake, datagram, bytes, length, captured))
+            ours++;
+        else
+            intake->foreign++;
+        at += length;
+    } while (at < datagram->captured);
+    if (ours > intake->host.joined)
+        intake->host.joined = ours;
+}
+
+static void send_status(struct intake *intake, struct station *station)
+{
+    struct wire_message status = station_summary(station, WIRE_STATUS, &intake->host);
+    if (station->stop) {
+        status.type = WIRE_STOP;
+        status.stop = (uint8_t)station->stop;
+    }
+    tell(intake, station, &status, WIRE_MESSAGE_BYTES);
+}
+
+static bool is_due(int64_t *next, int64_t now, int64_t period)
+{
+    if (now < *next)
+        return false;
+    *next = now - *next < period ? *next + period : now + period;
+    return true;
+}
+
+void intake_tick(struct intake *intake)
+{
+    int64_t now = intake->host.now;
+    bool status = is_due(&intake->next_status, now, intake->stop ? STOP_EVERY : STATUS_EVERY);
+    bool checkpoint = is_due(&intake->next_checkpoint, now, SECOND);
+    bool alive = is_due(&intake->next_alive, now, SECOND);
+    for (unsigned i = 0; i < intake->station_count; i++) {
+        struct station *station = &intake->stations[i];
+        if (station_step_is_over(station, &intake->host))
+            station_conclude(station, &intake->host);
+        if (status && station->state == STATION_STREAMING)
+            send_status(intake, station);
+        if (checkpoint && station_in_step(station))
+            station_checkpoint(station, &intake->host);
+        if (alive && station->state == STATION_IDLE && now - station->heard_at < SECOND)
+            announce("alive", station);
+    }
+}
+
+void intake_order(struct intake *intake, const struct args *order)
+{
+    unsigned why = (unsigned)args_int(order, "why", UINT8_MAX, 1, UINT8_MAX);
+    if (args_verb_is(order, "stop")) {
+        intake->stop = why;
+        intake->next_status = 0;
+        for (unsigned i = 0; i < intake->station_count; i++)
+            intake->stations[i].stop = why;
+        return;
+    }
+    struct station *station = intake->by_flow[args_int(order, "station", 0, 0, MAX_FLOWS - 1)];
+    if (!station || station->state != STATION_PENDING)
+        return;
+    if (args_verb_is(order, "admit")) {
+        station_admit(station, &intake->options);
+    } else {
+        station->state = STATION_REFUSED;
+        station->stop = why;
+    }
+}
+
+void intake_finish(struct intake *intake)
+{
+    for (unsigned i = 0; i < intake->station_count; i++) {
+        struct station *station = &intake->stations[i];
+        if (station_in_step(station))
+            station_conclude(station, &intake->host);
+        if (station->state != STATION_ABSENT)
+            announce("alive", station);
+    }
+    flow_options_emit(&intake->options);
+}
+
+double intake_packet_rate(const struct intake *intake, size_t *size)
+{
+    double rate = 0;
+    for (unsigned i = 0; i < intake->station_count; i++) {
+        const struct station *station = &intake->stations[i];
+        if (station->state == STATION_STREAMING) {
+            rate += station->flow_count * (double)SECOND / (double)station->spacing;
+            *size = station->size;
+        }
+    }
+    return rate;
+}

@@ -1,0 +1,52 @@
+/* The receiver's protocol, with no socket: datagrams and times in, answers and events out.
+ * It answers only a message that has the run's token, and never with more bytes than came. */
+#ifndef UDPMON_INTAKE_H
+#define UDPMON_INTAKE_H
+
+#include "rx/station.h"
+
+typedef void intake_send_fn(void *context, const struct net_route *route, const uint8_t *bytes,
+                            size_t length);
+
+struct intake {
+    uint8_t token[WIRE_TOKEN_BYTES];
+    uint32_t tag;
+    struct payload_format format;
+    bool check_payload;
+    struct flow_options options;
+    intake_send_fn *send;
+    void *context;
+
+    /* Station i sends flows [i * flows_each, (i + 1) * flows_each). */
+    unsigned station_count;
+    unsigned flows_each;
+    struct station stations[MAX_FLOWS];
+    struct station *by_flow[MAX_FLOWS];
+    int64_t gather_until; /* 0 until the first station is ready */
+    int64_t common_start; /* 0 until it is fixed */
+    unsigned stop;
+
+    struct host_sample host; /* the caller keeps its time and drops fresh */
+    unsigned sender_batch;   /* most packets that a sender has sent for one deadline */
+    uint64_t foreign;
+    int64_t next_status;
+    int64_t next_checkpoint;
+    int64_t next_alive;
+};
+
+void intake_init(struct intake *intake, const struct args *args, intake_send_fn *send,
+                 void *context);
+void intake_free(struct intake *intake);
+
+void intake_datagram(struct intake *intake, const struct net_datagram *datagram);
+/* Does what is due. Every datagram that arrived before host.now must have been given. */
+void intake_tick(struct intake *intake);
+/* "admit station=N", "refuse station=N why=CODE" or "stop why=CODE". */
+void intake_order(struct intake *intake, const struct args *order);
+/* Concludes any open step, and reports the detail logs. */
+void intake_finish(struct intake *intake);
+
+/* Packets a second that the open steps bring, and their size. */
+double intake_packet_rate(const struct intake *intake, size_t *size);
+
+#endif

@@ -1,0 +1,133 @@
+#include "rx/station.h"
+
+#include <stdlib.h>
+
+#include "control/emit.h"
+#include "io/sys.h"
+
+/* Even when every packet is in, a duplicate may follow. */
+#define LINGER (20 * MS)
+#define LONGEST_DRAIN (2 * SECOND)
+/* How long after its limit a step that was never ended is given up. */
+#define GRACE (1500 * MS)
+
+void station_admit(struct station *station, struct flow_options *options)
+{
+    for (unsigned i = 0; i < station->flow_count; i++)
+        station->flows[i] = flow_create(station->first_flow + i, options);
+    station->state = STATION_IDLE;
+}
+
+void station_free(struct station *station)
+{
+    for (unsigned i = 0; i < station->flow_count; i++)
+        free(station->flows[i]);
+    payload_free(&station->reference);
+}
+
+void station_begin(struct station *station, const struct wire_message *start, int64_t wait,
+                   const struct host_sample *host)
+{
+    station->state = STATION_STREAMING;
+    station->concluded = false;
+    station->step = start->step;
+    station->size = (size_t)start->value[WIRE_SIZE];
+    station->spacing = start->value[WIRE_SPACING];
+    station->count = (uint64_t)start->value[WIRE_COUNT];
+    station->drain = clamp_i64(start->value[WIRE_DRAIN], LINGER, LONGEST_DRAIN);
+    station->give_up_at = host->now + wait + start->value[WIRE_SPAN] + GRACE;
+    station->last_data = host->now;
+    station->began = *host;
+    station->corrupted = station->ecn_marked = station->dscps = 0;
+    memset(station->ttls, 0, sizeof station->ttls);
+    uint64_t burst_size = min_u64((uint64_t)start->value[WIRE_BURST], station->count);
+    for (unsigned i = 0; i < station->flow_count; i++)
+        flow_begin(station->flows[i], station->spacing, burst_size);
+    station->cpu_at_start = sys_cpu_time();
+
+    emit_begin("started");
+    emit_u64("station", station->first_flow);
+    emit_u64("step", station->step);
+    emit_end();
+}
+
+struct wire_message station_summary(const struct station *station, enum wire_type type,
+                                    const struct host_sample *host)
+{
+    struct wire_message message = {.type = (uint8_t)type, .step = station->step};
+    for (unsigned i = 0; i < station->flow_count; i++) {
+        const struct flow *flow = station->flows[i];
+        message.value[WIRE_RECEIVED] += (int64_t)flow->tally.received;
+        message.value[WIRE_EXPECTED] += (int64_t)flow->tally.expected;
+        message.value[WIRE_SPAN] =
+            max_i64(message.value[WIRE_SPAN], flow->gaps.last - flow->gaps.first);
+    }
+    message.value[WIRE_DROPS] = (int64_t)((host->drops - station->began.drops) * host->joined);
+    return message;
+}
+
+bool station_step_is_over(const struct station *station, const struct host_sample *host)
+{
+    if (station->state == STATION_STREAMING)
+        return host->now > station->give_up_at;
+    if (station->state != STATION_DRAINING)
+        return false;
+    uint64_t received = (uint64_t)station_summary(station, WIRE_STATUS, host).value[WIRE_RECEIVED];
+    int64_t quiet = host->now - max_i64(station->last_data, station->ended_at);
+    return quiet > (received >= station->sent ? LINGER : station->drain) ||
+           host->now - station->ended_at > LONGEST_DRAIN;
+}
+
+static void emit_set(const char *key, const uint64_t *bits, unsigned count)
+{
+    emit_list(key);
+    for (unsigned i = 0; i < count; i++) {
+        if (bits[i / 64] >> i % 64 & 1)
+            emit_u64(NULL, i);
+    }
+    emit_list_end();
+}
+
+static void report(const struct station *station, const char *event, const struct host_sample *host)
+{
+    emit_begin(event);
+    emit_u64("station", station->first_flow);
+    emit_u64("step", station->step);
+    emit_bool("ended", station->state == STATION_DRAINING);
+    emit_i64("elapsed-ns", host->now - station->began.now);
+    emit_i64("silent-ns", host->now - station->last_data);
+    emit_i64("cpu-ns", sys_cpu_time() - station->cpu_at_start);
+    emit_u64("drops-before", station->began.drops);
+    emit_u64("drops-after", host->drops);
+    emit_u64("joined", host->joined);
+    if (station->reference.pool)
+        emit_u64("corrupted", station->corrupted);
+    emit_u64("ecn-marked", station->ecn_marked);
+    emit_set("dscp", &station->dscps, 64);
+    emit_set("ttl", station->ttls, 256);
+    emit_list("flows");
+    for (unsigned i = 0; i < station->flow_count; i++) {
+        emit_object(NULL);
+        flow_emit(station->flows[i]);
+        emit_object_end();
+    }
+    emit_list_end();
+    emit_end();
+}
+
+void station_checkpoint(struct station *station, const struct host_sample *host)
+{
+    for (unsigned i = 0; i < station->flow_count; i++)
+        flow_checkpoint(station->flows[i]);
+    report(station, "progress", host);
+}
+
+void station_conclude(struct station *station, const struct host_sample *host)
+{
+    for (unsigned i = 0; i < station->flow_count; i++)
+        flow_finish(station->flows[i]);
+    report(station, "step", host);
+    station->outcome = station_summary(station, WIRE_OUTCOME, host);
+    station->concluded = true;
+    station->state = STATION_IDLE;
+}

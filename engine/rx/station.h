@@ -1,0 +1,86 @@
+/* What the receiver knows of one sender: its flows, and where its current step stands. */
+#ifndef UDPMON_STATION_H
+#define UDPMON_STATION_H
+
+#include "core/flow.h"
+#include "core/payload.h"
+#include "io/net.h"
+
+enum station_state {
+    STATION_ABSENT,
+    STATION_PENDING, /* it has said hello, and the parent has not yet decided */
+    STATION_REFUSED,
+    STATION_IDLE, /* admitted, between steps */
+    STATION_STREAMING,
+    STATION_DRAINING, /* it has said how many it sent; stragglers may still come */
+};
+
+/* The receiving host at one moment. */
+struct host_sample {
+    int64_t now;
+    uint64_t drops;
+    unsigned joined; /* most datagrams that one read, and so one drop, has stood for */
+};
+
+struct station {
+    enum station_state state;
+    unsigned stop; /* why it is told to stop, or 0 */
+    unsigned first_flow;
+    unsigned flow_count;
+    struct flow *flows[MAX_FLOWS];
+    struct net_route route;
+    bool waiting;   /* for the other stations */
+    bool concluded; /* `outcome` is that of `step` */
+    size_t largest_probe;
+    int64_t heard_at;
+    uint64_t bytes_unanswered; /* our own messages must stay smaller than this */
+
+    uint16_t step;
+    size_t size;
+    int64_t spacing;
+    uint64_t count; /* planned in each flow */
+    uint64_t sent;  /* in all flows, once it has said */
+    int64_t drain;
+    int64_t give_up_at;
+    int64_t ended_at;
+    int64_t last_data;
+    struct host_sample began;
+    int64_t cpu_at_start;
+    struct payload reference; /* with payload checks */
+    uint64_t corrupted;
+    uint64_t ecn_marked;
+    uint64_t dscps;
+    uint64_t ttls[4];
+    struct wire_message outcome;
+};
+
+static inline bool station_in_step(const struct station *station)
+{
+    return station->state >= STATION_STREAMING;
+}
+
+static inline void station_note_header(struct station *station, int tos, int ttl)
+{
+    if (tos >= 0) {
+        station->dscps |= UINT64_C(1) << (tos >> 2 & 63);
+        station->ecn_marked += (tos & 3) == 3;
+    }
+    if (ttl >= 0)
+        station->ttls[ttl >> 6 & 3] |= UINT64_C(1) << (ttl & 63);
+}
+
+void station_admit(struct station *station, struct flow_options *options);
+void station_free(struct station *station);
+/* `start` must have been checked. The stream begins after `wait`. */
+void station_begin(struct station *station, const struct wire_message *start, int64_t wait,
+                   const struct host_sample *host);
+/* The counts so far, as a message of this type. */
+struct wire_message station_summary(const struct station *station, enum wire_type type,
+                                    const struct host_sample *host);
+/* Whether nothing more can be expected of the current step. */
+bool station_step_is_over(const struct station *station, const struct host_sample *host);
+/* Both report the step's figures, as a "progress" event and as a "step" event. */
+void station_checkpoint(struct station *station, const struct host_sample *host);
+void station_conclude(struct station *station, const struct host_sample *host);
+
+#endif

@@ -1,0 +1,341 @@
+#include "tx/stream.h"
+
+#include <errno.h>
+
+#include "control/emit.h"
+#include "io/sys.h"
+
+#define POLL_EVERY (20 * MS)
+/* Waking from sleep is too uneven for shorter gaps than this. */
+#define SHORTEST_SLEEP (200 * US)
+/* Any sleep takes about this long. */
+#define SHORTEST_NAP (20 * US)
+/* A datagram is copied into the kernel ahead of its deadline if it is at least this large. */
+#define PRELOAD_SIZE 1024
+/* A preloaded datagram carries its target as its send time; later than this, that would be a lie.
+ */
+#define PRELOAD_TOLERANCE (3 * US)
+
+static double spacing_of(const struct stream_plan *plan)
+{
+    return (double)plan->schedule.numerator / (double)plan->schedule.denominator;
+}
+
+void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,
+                 const struct payload_format *format)
+{
+    *stream = (struct stream){.plan = *plan, .link = link, .interval_end = plan->interval};
+    payload_init(&stream->payload, format, plan->size, wire_tag(link->token));
+    stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
+    pacer_init(&stream->pacer, &plan->schedule, plan->catch_up_ppm);
+    batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
+    double longest_burst = spacing_of(plan) * (stream->batcher.most - 0.5);
+    crowd_init(&stream->crowd, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
+               plan->catch_up_ppm);
+}
+
+void stream_free(struct stream *stream)
+{
+    payload_free(&stream->payload);
+}
+
+static int64_t clock_of(const struct stream *stream)
+{
+    return sys_now() - stream->start;
+}
+
+static int64_t spin_until(const struct stream *stream, int64_t time)
+{
+    return sys_spin_until(stream->start + time) - stream->start;
+}
+
+static void report_interval(struct stream *stream)
+{
+    if (stream->plan.interval == 0 || stream->interval_sent == 0)
+        return;
+    emit_begin("interval");
+    emit_i64("index", stream->interval_end / stream->plan.interval - 1);
+    emit_u64("sent", stream->interval_sent);
+    emit_end();
+    stream->interval_sent = 0;
+}
+
+static void take_stock(struct stream *stream, int64_t now)
+{
+    stream->elapsed = now;
+    stream->cpu = sys_cpu_time() - stream->cpu_at_start;
+}
+
+static void report_progress(struct stream *stream, int64_t now)
+{
+    const struct link *link = stream->link;
+    take_stock(stream, now);
+    emit_begin("progress");
+    stream_emit(stream);
+    if (!link->blind) {
+        emit_i64("peer-received", link->status.value[WIRE_RECEIVED]);
+        emit_i64("peer-expected", link->status.value[WIRE_EXPECTED]);
+        emit_i64("peer-silent-ns", stream->start + now - link->heard_at);
+    }
+    emit_end();
+}
+
+static void housekeep(struct stream *stream, int64_t now)
+{
+    stream->next_poll = now + POLL_EVERY;
+    link_poll(stream->link);
+    if (now >= stream->next_report) {
+        stream->next_report = (now / SECOND + 1) * SECOND;
+        report_progress(stream, now);
+    }
+}
+
+/* Sleeps until shortly before the target, if it is far enough away; on a crowded CPU, until the
+ * target and for a whole nap at least. Returns the time. */
+static int64_t approach(struct stream *stream, int64_t target, int64_t now)
+{
+    int64_t wake = now;
+    if (UNLIKELY(stream->crowd.nap)) {
+        if (target > now)
+            wake = max_i64(target, min_i64(stream->woke + stream->crowd.nap, stream->last_due));
+    } else if (target - now >= SHORTEST_SLEEP) {
+        wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
+    }
+    for (;;) {
+        if (UNLIKELY(now >= stream->next_poll)) {
+            housekeep(stream, now);
+            now = clock_of(stream);
+        }
+        if (wake - now < SHORTEST_NAP || stream->link->halt != LINK_OK)
+            return now;
+        sys_sleep_until(stream->start + min_i64(wake, now + POLL_EVERY));
+        now = clock_of(stream);
+        stream->woke = wake;
+    }
+}
+
+/* One call's worth of packets of one flow. */
+struct batch {
+    unsigned flow;
+    unsigned count;
+    int64_t stamped;
+    int64_t released;
+    int64_t copy_time; /* spent ahead of the deadline */
+};
+
+static const uint8_t *prepare(struct stream *stream, struct batch *batch, int64_t time)
+{
+    const struct link *link = stream->link;
+    struct wire_stamp stamp = {
+        .tag = wire_tag(link->token),
+        .step = link->step,
+        .flow = (uint8_t)(link->first_flow + batch->flow),
+        .batch = (uint8_t)batch->count,
+        .time = (uint64_t)time,
+    };
+    batch->stamped = time;
+    return payload_prepare(&stream->payload, stream->sent[batch->flow], stamp);
+}
+
+static void note_refusal(struct stream *stream, unsigned flow, unsigned count, int error)
+{
+    stream->refused[flow] += count;
+    stream->refused_errno = error;
+    if (error == EMSGSIZE && stream->link->halt == LINK_OK)
+        stream->link->halt = LINK_TOO_LARGE;
+}
+
+/* The time to allow for copying a datagram into the kernel. */
+static int64_t lead_of(const struct stream *stream)
+{
+    return 2 * US + (int64_t)stream->plan.size / 3;
+}
+
+/* The copy is the least even part of a send, so it is done first and the deadline only releases
+ * it. Returns false if nothing has left. */
+static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t target)
+{
+    struct net_socket *sock = &stream->link->sockets[batch->flow];
+    int64_t began = clock_of(stream);
+    target = max_i64(target, began + lead_of(stream));
+    if (!net_preload(sock, prepare(stream, batch, target), stream->plan.size))
+        return false;
+    batch->copy_time = clock_of(stream) - began;
+    batch->released = spin_until(stream, target);
+    if (UNLIKELY(batch->released - target > PRELOAD_TOLERANCE)) {
+        net_retract(sock);
+        return false;
+    }
+    if (net_release(sock))
+        return true;
+    if (errno == EAGAIN)
+        return false;
+    note_refusal(stream, batch->flow, 1, errno);
+    return true;
+}
+
+/* Shortens the batch if the step ends while the socket buffer is full. */
+static void send_directly(struct stream *stream, struct batch *batch, int64_t target)
+{
+    struct net_socket *sock = &stream->link->sockets[batch->flow];
+    size_t size = stream->plan.size;
+    batch->released = spin_until(stream, target);
+    const uint8_t *packets = prepare(stream, batch, batch->released);
+    for (unsigned done = 0; done < batch->count;) {
+        unsigned left = batch->count - done;
+        unsigned sent = net_send(sock, packets + done * size, size, left);
+        if (LIKELY(sent)) {
+            done += sent;
+        } else if (errno != EAGAIN) {
+            unsigned refused = sock->segments ? left : 1;
+            note_refusal(stream, batch->flow, refused, errno);
+            done += refused;
+        } else {
+            int64_t before = clock_of(stream);
+            net_wait_writable(sock, (int)(POLL_EVERY / MS));
+            int64_t now = clock_of(stream);
+            stream->blocked += now - before;
+            housekeep(stream, now);
+            if (now > stream->plan.limit || stream->link->halt != LINK_OK)
+                batch->count = done;
+            else if (done == 0)
+                prepare(stream, batch, batch->released = clock_of(stream));
+        }
+    }
+}
+
+/* A direct send takes longer to leave than a preloaded one, and a change between the two spoils a
+ * gap. So one interruption does not end preloading: the datagram is loaded again, a little late. */
+static void send_batch(struct stream *stream, struct batch *batch, int64_t target, int64_t now)
+{
+    bool had_time = stream->had_time;
+    stream->had_time = target - now > lead_of(stream);
+    if (batch->count == 1 && stream->plan.size >= PRELOAD_SIZE && (had_time || stream->had_time)) {
+        for (int attempt = 0; attempt < 2; attempt++) {
+            if (send_preloaded(stream, batch, target))
+                return;
+        }
+    }
+    send_directly(stream, batch, target);
+}
+
+/* `gap` is the time that the schedule puts between the previous send and this one. */
+static void account(struct stream *stream, const struct batch *batch, int64_t gap)
+{
+    int64_t interval = stream->plan.interval;
+    if (UNLIKELY(interval && batch->stamped >= stream->interval_end)) {
+        report_interval(stream);
+        stream->interval_end = (batch->stamped / interval + 1) * interval;
+    }
+    stream->interval_sent += batch->count;
+    stream->sent[batch->flow] += batch->count;
+    stream->total += batch->count;
+    stream->offloaded |= batch->count > 1;
+
+    bool hard_on_the_last = stream->crowd.nap && batch->released - stream->pacer.released < gap / 2;
+    stream->burst = batch->count + (hard_on_the_last ? stream->burst : 0);
+    if (stream->burst > 1)
+        stream->batched += batch->count;
+    if (stream->burst > stream->largest_batch)
+        stream->largest_batch = stream->burst;
+}
+
+static unsigned next_batch_size(const struct stream *stream)
+{
+    const struct stream_plan *plan = &stream->plan;
+    uint64_t size = min_u64(stream->batcher.size, plan->count - stream->sent[0]);
+    if (plan->schedule.burst_size)
+        size = min_u64(size, plan->schedule.burst_size - stream->total % plan->schedule.burst_size);
+    return (unsigned)size;
+}
+
+static void mind_the_crowd(struct stream *stream, int64_t target, int64_t gap)
+{
+    struct pacer *pacer = &stream->pacer;
+    /* Waiting for a slow interface is not waiting for the CPU. */
+    crowd_observe(&stream->crowd, pacer->released, stream->blocked ? 0 : pacer->anchor - target);
+    /* A nap makes sends late on purpose, and waking may take half as long again. A nap that fits
+     * well inside the gap needs no bursts, and its leeway allows none. */
+    int64_t nap = stream->crowd.nap;
+    pacer->leeway = 2 * nap > gap ? nap + nap / 2 : nap ? gap / 3 : 0;
+}
+
+static void send_all(struct stream *stream)
+{
+    const struct stream_plan *plan = &stream->plan;
+    const struct link *link = stream->link;
+    const double spacing = spacing_of(plan);
+    unsigned size = 1;
+    int64_t now = clock_of(stream);
+
+    for (unsigned flow = 0; stream->sent[flow] < plan->count; flow = (flow + 1) % link->flows) {
+        int64_t due = schedule_due(&plan->schedule, stream->total);
+        int64_t target = pacer_target(&stream->pacer, due);
+        if (target > plan->limit)
+            return;
+        now = approach(stream, target, now);
+        if (now > plan->limit || link->halt != LINK_OK)
+            return;
+
+        if (flow == 0)
+            size = next_batch_size(stream);
+        struct batch batch = {.flow = flow, .count = size};
+        send_batch(stream, &batch, target, now);
+        if (batch.count == 0)
+            return;
+
+        account(stream, &batch, due - stream->pacer.due);
+        pacer_released(&stream->pacer, due, target, batch.released);
+        now = clock_of(stream);
+        int64_t allowed = (int64_t)(spacing * size);
+        batcher_observe(&stream->batcher, now - batch.released + batch.copy_time, allowed,
+                        pacer_late(&stream->pacer));
+        mind_the_crowd(stream, target, allowed);
+    }
+}
+
+enum link_status stream_run(struct stream *stream, int64_t start)
+{
+    stream->start = start;
+    stream->start_utc = start + sys_utc_offset();
+    stream->next_report = SECOND;
+    stream->next_poll = clock_of(stream) + POLL_EVERY;
+    stream->cpu_at_start = sys_cpu_time();
+    payload_set_start(&stream->payload, stream->start_utc);
+    send_all(stream);
+    take_stock(stream, max_i64(clock_of(stream), 0));
+    report_interval(stream);
+    return stream->link->halt;
+}
+
+void stream_emit(const struct stream *stream)
+{
+    const struct link *link = stream->link;
+    const struct pacer *pacer = &stream->pacer;
+    emit_i64("start-utc-ns", stream->start_utc);
+    emit_i64("elapsed-ns", stream->elapsed);
+    emit_i64("cpu-ns", stream->cpu);
+    emit_list("flows");
+    for (unsigned i = 0; i < link->flows; i++) {
+        emit_object(NULL);
+        emit_u64("flow", link->first_flow + i);
+        emit_u64("sent", stream->sent[i]);
+        emit_u64("refused", stream->refused[i]);
+        emit_object_end();
+    }
+    emit_list_end();
+    if (stream->refused_errno)
+        emit_text("refused-because", strerror(stream->refused_errno));
+    emit_u64("sends", pacer->sends);
+    emit_u64("on-time", pacer->on_time);
+    emit_i64("last-due-ns", pacer->due);
+    emit_i64("last-sent-ns", pacer->released);
+    emit_i64("max-late-ns", pacer->max_late);
+    emit_i64("longest-stall-ns", pacer->longest_stall);
+    emit_i64("blocked-ns", stream->blocked);
+    emit_u64("batch", stream->largest_batch);
+    emit_u64("batched", stream->batched);
+    emit_text("offload", !stream->offloaded          ? "none"
+                         : link->sockets[0].segments ? "gso"
+                                                     : "sendmmsg");
+}

@@ -1,0 +1,1 @@
+"""From observations to figures, to whose loss it was, and to findings."""

@@ -1,0 +1,1 @@
+"""What every other package needs: errors, JSON, units, times and host names."""

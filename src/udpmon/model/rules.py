@@ -1,0 +1,68 @@
+"""Keys that make no sense together."""
+
+from __future__ import annotations
+
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.model.spec import MAX_FLOWS
+
+_MEASUREMENTS = {
+    "count": ("stream",),
+    "parallel": ("stream",),
+    "burst-size": ("stream",),
+    "other-sources": ("stream",),
+    "bidirectional": ("stream",),
+    "overload": ("ramp",),
+    "spacings": ("sweep",),
+    "packet-sizes": ("sweep", "latency"),
+    "mode": ("stream", "sweep", "ramp"),
+}
+_EXCLUSIVE = (
+    ("mode", "bandwidth", "a mode sets the rate"),
+    ("mode", "spacing", "a mode sets the rate"),
+    ("mode", "packet-size", "a mode sets the packet size"),
+    ("bandwidth", "spacing", "each sets the rate"),
+    ("spacing", "spacings", "put every spacing in the list"),
+    ("packet-size", "packet-sizes", "put every size in the list"),
+    ("count", "duration", "each sets the length of the run"),
+    ("bidirectional", "reverse", "both directions are sent already"),
+    ("bidirectional", "other-sources", "several stations send one way, to one receiver"),
+    ("burst-size", "mode", "a mode's frames are evenly spaced"),
+    ("burst-size", "parallel", "bursts measure the queue that one flow meets"),
+    ("burst-size", "other-sources", "bursts measure the queue on one path"),
+    ("burst-size", "bidirectional", "bursts measure the queue on one path"),
+)
+_NEEDS = (
+    ("burst-gap", "burst-size"),
+    ("station", "mode"),
+    ("other-source-nodes", "other-sources"),
+)
+
+
+def check_combination(raw: Json) -> None:
+    """Raise InputError for the first clash in a spec that follows the schema."""
+    used = {key for key, value in raw.items() if value is not False and value not in ("", [])}
+    if raw.get("parallel") == 1:
+        used.remove("parallel")
+    measurement = raw.get("measurement", "stream")
+    for key, allowed in _MEASUREMENTS.items():
+        if key in used and measurement not in allowed:
+            raise InputError(
+                f"{key} goes with measurement {' or '.join(allowed)}, not with {measurement}"
+            )
+    for one, other, reason in _EXCLUSIVE:
+        if one in used and other in used:
+            raise InputError(f"give {one} or {other}, not both: {reason}")
+    for key, needed in _NEEDS:
+        if key in used and needed not in used:
+            raise InputError(f"{key} has no meaning without {needed}")
+
+    others = len(raw.get("other-sources", ()))
+    if "other-source-nodes" in used and len(raw["other-source-nodes"]) != others:
+        raise InputError(f"other-source-nodes must list {others}: one for each of other-sources")
+    paths = 2 if "bidirectional" in used else 1 + others
+    flows = paths * int(raw.get("parallel", 1))
+    if flows > MAX_FLOWS:
+        raise InputError(
+            f"{paths} senders make {flows} flows, and the most is {MAX_FLOWS}: lower parallel"
+        )

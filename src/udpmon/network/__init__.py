@@ -1,0 +1,1 @@
+"""Stations, their reservations and their observations, as a station list gives them."""

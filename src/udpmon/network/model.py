@@ -1,0 +1,138 @@
+"""A checked station list."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Iterator, Mapping
+
+from udpmon.base.jsonio import Json
+from udpmon.model.spec import Reservation, Spec, Window
+
+PERIODS_UNTIL_STALE = 3
+
+
+@dataclass(frozen=True)
+class Booking:
+    """One reservation, as a station lists it."""
+
+    id: str | None
+    peer: str | None  # a station's id; none: it covers every path of the station
+    window: Window | None  # none: always
+    capacity: int | None  # wire bit/s
+    mtu: int | None
+    vlan: int | None
+    where: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Station:
+    id: str  # the name in a form fit for a file name, a URL and a pSConfig key
+    name: str
+    code: str | None  # two letters
+    role: str  # telescope, correlator or both
+    host: str  # the perfSONAR host's management name or address
+    node: str  # where its pScheduler answers: the host, with a port if the list gives one
+    circuit_address: str | None
+    latitude: float | None  # degrees north
+    longitude: float | None  # degrees east
+    modes: tuple[str, ...]  # standard spellings; none, at a correlator: whatever it is sent
+    sends_to: tuple[str, ...]  # ids; none: every correlator
+    reservations: tuple[Booking, ...]
+    observing: tuple[Window, ...]
+    where: str = field(default="", compare=False)  # its place in the file, for messages
+
+    @property
+    def address(self) -> str:
+        """Where the data goes. Results carry this as their sender or receiver."""
+        return self.circuit_address or self.host
+
+    @property
+    def sends(self) -> bool:
+        return self.role != "correlator"
+
+    @property
+    def receives(self) -> bool:
+        return self.role != "telescope"
+
+
+@dataclass(frozen=True)
+class Settings:
+    id: str  # the name, as for a station
+    name: str
+    period_s: int
+    duration_s: int
+    archives: Mapping[str, str]  # esmond, opensearch or logstash: URL; sqlite: ""
+    site_url: str | None
+    grafana_url: str | None
+    companions: tuple[str, ...]  # of latency, trace and tcp
+    options: Json  # further spec keys, alike on every path
+
+
+@dataclass(frozen=True)
+class Path:
+    """One direction between two stations."""
+
+    sender: Station
+    receiver: Station
+    reservation: Reservation  # what both ends' bookings leave
+    quiet: tuple[Window, ...]  # when either end observes
+    bookings: tuple[Booking, ...]  # those that bear on it
+
+    @property
+    def permanent(self) -> bool:
+        return not self.reservation.windows
+
+    def __str__(self) -> str:
+        return f"{self.sender.name} to {self.receiver.name}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One path in one mode: a task, and a series in the archive."""
+
+    path: Path
+    mode: str
+    series: str
+    spec: Spec
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """The sender, receiver and series of its results."""
+        return self.path.sender.address, self.path.receiver.address, self.series
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One series: senders down, receivers across."""
+
+    mode: str
+    series: str
+    senders: tuple[Station, ...]
+    receivers: tuple[Station, ...]
+    cells: Mapping[tuple[str, str], Cell]  # by the two ids; a pair that is not tested is absent
+
+
+@dataclass(frozen=True)
+class Mesh:
+    settings: Settings
+    stations: tuple[Station, ...]  # in the list's order
+    paths: tuple[Path, ...]  # those that are tested
+    grids: tuple[Grid, ...]  # slowest mode first
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what the reader passed over
+
+    @property
+    def max_age_s(self) -> int:
+        """A cell whose latest run is older than this is unknown."""
+        return PERIODS_UNTIL_STALE * self.settings.period_s
+
+    def cells(self) -> Iterator[Cell]:
+        for grid in self.grids:
+            yield from grid.cells.values()
+
+    def station(self, key: str) -> Station | None:
+        """The station with this id, or with this address in a result."""
+        for attribute in ("id", "address", "host"):
+            for station in self.stations:
+                if getattr(station, attribute) == key:
+                    return station
+        return None

@@ -1,0 +1,121 @@
+"""What a station list says, still as text, and where it says it. Both forms are read into this."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Callable, Collection, NamedTuple, TypeVar
+
+from udpmon.base.errors import InputError
+
+T = TypeVar("T")
+
+SETTINGS = (
+    "version",
+    "mesh",
+    "period",
+    "duration",
+    "modes",
+    "esmond",
+    "logstash",
+    "opensearch",
+    "sqlite",
+    "site",
+    "grafana",
+    "companions",
+    "ip-version",
+    "ip-tos",
+    "data-port",
+    "loss-warn",
+    "loss-fail",
+)
+STATION_KEYS = (
+    "name",
+    "code",
+    "role",
+    "host",
+    "circuit-address",
+    "latitude",
+    "longitude",
+    "modes",
+    "sends-to",
+)
+RESERVATION_KEYS = ("id", "peer", "start", "end", "capacity", "mtu", "vlan")
+OBSERVING_KEYS = ("start", "end")
+LIST_KEYS = ("modes", "sends-to", "companions")
+_UNSPLIT_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "þ": "th"})
+
+
+class Value(NamedTuple):
+    text: str
+    where: str
+
+
+@dataclass
+class Entry:
+    """The settings, a station, a reservation or an observation. Empty values are left out."""
+
+    where: str
+    values: dict[str, Value] = field(default_factory=dict)
+    reservations: list[Entry] = field(default_factory=list)
+    observing: list[Entry] = field(default_factory=list)
+
+    def get(self, key: str, parse: Callable[[str], T]) -> T | None:
+        """The parsed value. The parser's complaint gets the place put before it."""
+        if key not in self.values:
+            return None
+        text, where = self.values[key]
+        try:
+            return parse(text)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
+    def need(self, key: str, parse: Callable[[str], T], example: str) -> T:
+        value = self.get(key, parse)
+        if value is None:
+            raise InputError(f"{self.where}: {key} is missing; give one such as {example}")
+        return value
+
+
+@dataclass
+class Listing:
+    settings: Entry
+    stations: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was passed over
+
+
+def clean(text: str) -> str:
+    """Text without what editors add unseen: odd spaces, soft hyphens, decomposed accents."""
+    if not text.isascii():
+        text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+        text = unicodedata.normalize("NFC", text)
+    lines = (" ".join(line.split()) for line in text.splitlines())
+    return "\n".join(line for line in lines if line)
+
+
+def plain(text: str) -> str:
+    """The ASCII that a number, date, host or mode stood for before a word processor saw it."""
+    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
+
+
+def key_of(text: str) -> str:
+    """A heading or key in the one spelling: 'Circuit Address' gives circuit-address."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", plain(text))
+    key = "-".join(re.findall(r"[^\W_]+", spaced.lower()))
+    return "opensearch" if key == "open-search" else key
+
+
+def slug(name: str) -> str:
+    """A name in lower-case ASCII letters, digits and hyphens; empty if it has none."""
+    letters = unicodedata.normalize("NFKD", name.casefold().translate(_UNSPLIT_LETTERS))
+    return "-".join(re.findall("[a-z0-9]+", re.sub("[\u0300-\u036f]", "", letters)))
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """The end of a message about a word that is not known."""
+    close = difflib.get_close_matches(word, known, n=1)
+    if close:
+        return f"did you mean {close[0]!r}?"
+    return "use one of " + ", ".join(list(known)[:20]) + (", ..." if len(known) > 20 else "")

@@ -1,0 +1,97 @@
+"""The settings of a station list, which hold for the whole mesh."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Callable
+from urllib.parse import urlsplit
+
+from udpmon.base.errors import InputError
+from udpmon.network.model import Settings
+from udpmon.network.reading import times, values
+from udpmon.network.reading.listing import Entry, slug
+
+FORMAT_VERSION = 1
+DEFAULT_PERIOD_S = 3600
+DEFAULT_DURATION_S = 30
+COMPANIONS = ("latency", "trace", "tcp")
+
+_OPTIONS: dict[str, Callable[[str], object]] = {
+    "ip-version": lambda text: int(values.one_of(("4", "6"))(text)),
+    "ip-tos": values.whole(0, 255),
+    "data-port": values.whole(1024, 65535),
+    "loss-warn": values.ratio,
+    "loss-fail": values.ratio,
+}
+
+
+def parse(entry: Entry) -> Settings:
+    entry.get("version", _version)
+    companions = entry.get("companions", _companions)
+    options = {key: entry.get(key, read) for key, read in _OPTIONS.items() if key in entry.values}
+    name = entry.get("mesh", values.label) or "VLBI"
+    return Settings(
+        id=slug(name) or f"mesh-{zlib.crc32(name.encode()):08x}",
+        name=name,
+        period_s=entry.get("period", _period) or DEFAULT_PERIOD_S,
+        duration_s=entry.get("duration", times.seconds) or DEFAULT_DURATION_S,
+        archives=_archives(entry),
+        site_url=entry.get("site", _base_url),
+        grafana_url=entry.get("grafana", _base_url),
+        companions=("latency", "trace") if companions is None else companions,
+        options=options,
+    )
+
+
+def _version(text: str) -> None:
+    if values.whole(1, 1000)(text) != FORMAT_VERSION:
+        raise InputError(f"this udpmon reads version {FORMAT_VERSION} of the format; upgrade it")
+
+
+def _period(text: str) -> int:
+    period_s = times.seconds(text)
+    if not 60 <= period_s <= 7 * 86400:
+        raise InputError(f"{text!r} is {period_s} s; give from 1min to 7d, such as 1h")
+    return period_s
+
+
+def _companions(text: str) -> tuple[str, ...]:
+    parse_word = values.one_of((*COMPANIONS, "none"))
+    given = {parse_word(word) for item in values.words(text) for word in item.split()}
+    return tuple(name for name in COMPANIONS if name in given)
+
+
+def _archives(entry: Entry) -> dict[str, str]:
+    found = {
+        "esmond": entry.get("esmond", _esmond_url),
+        "logstash": entry.get("logstash", _logstash_url),
+        "opensearch": entry.get("opensearch", _opensearch_url),
+        "sqlite": "" if entry.get("sqlite", values.flag) else None,
+    }
+    return {kind: url for kind, url in found.items() if url is not None}
+
+
+def _base_url(text: str) -> str:
+    return values.url(text).rstrip("/")
+
+
+def _esmond_url(text: str) -> str:
+    """A server alone stands for its usual path. The check knows esmond by that path."""
+    url = _base_url(text)
+    if url.count("/") == 2:
+        return f"{url}/esmond/perfsonar/archive/"
+    if "/esmond" not in urlsplit(url).path:
+        raise InputError(f"{text!r} is not like https://HOST/esmond/perfsonar/archive/")
+    return f"{url}/"
+
+
+def _opensearch_url(text: str) -> str:
+    url = _base_url(text)
+    if "/esmond" in urlsplit(url).path:
+        raise InputError(f"{text!r} is the address of an esmond; give it as the esmond setting")
+    return url
+
+
+def _logstash_url(text: str) -> str:
+    url = _base_url(text)
+    return url + "/logstash" if url.count("/") == 2 else url

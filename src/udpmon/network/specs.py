@@ -1,0 +1,51 @@
+"""The udpmon spec of a path and a mode."""
+
+from __future__ import annotations
+
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json
+from udpmon.base.units import iso_duration
+from udpmon.model.load import load
+from udpmon.model.spec import PSCHEDULER_PORT, Spec
+from udpmon.network import windows
+from udpmon.network.model import Path, Settings
+
+
+def raw(settings: Settings, path: Path, mode: str) -> Json:
+    """The spec as pScheduler takes it."""
+    return {
+        "source": path.sender.address,
+        "source-node": path.sender.node,
+        "dest": path.receiver.address,
+        "dest-node": path.receiver.node,
+        **common(settings, mode),
+        **({"station": path.sender.code} if path.sender.code else {}),
+        **restrictions(path),
+    }
+
+
+def common(settings: Settings, mode: str) -> Json:
+    """The keys that are alike on every path."""
+    return {"mode": mode, "duration": iso_duration(settings.duration_s), **settings.options}
+
+
+def restrictions(path: Path) -> Json:
+    """The path's reservation and quiet keys, in strings as pSConfig's variables must be."""
+    booked = path.reservation
+    fields = {
+        "id": booked.id,
+        "windows": windows.spell(booked.windows),
+        "capacity": booked.capacity,
+        "mtu": booked.mtu,
+        "vlan": booked.vlan,
+    }
+    reservation = {key: str(value) for key, value in fields.items() if value}
+    both = {"reservation": reservation, "quiet": windows.spell(path.quiet)}
+    return {key: value for key, value in both.items() if value}
+
+
+def checked(settings: Settings, path: Path, mode: str) -> Spec:
+    try:
+        return load(raw(settings, path, mode), PSCHEDULER_PORT)
+    except InputError as error:
+        raise InputError(f"{path.sender.where}: {path}: {error}") from None

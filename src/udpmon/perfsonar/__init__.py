@@ -1,0 +1,1 @@
+"""All that faces perfSONAR: the plugins, pSConfig, MaDDash and Grafana."""

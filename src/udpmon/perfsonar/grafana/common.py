@@ -1,0 +1,104 @@
+"""What the dashboards share: fields, colours, addresses and the shape of a query."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Sequence
+
+from udpmon.base.jsonio import Json
+from udpmon.network.model import Settings
+
+TIME = "pscheduler.start_time"
+# The spec's hosts, not the result's: a run that pScheduler itself failed has only these.
+SENDER = "test.spec.source.keyword"
+RECEIVER = "test.spec.dest.keyword"
+CODE = "result.verdict.code"
+PLUGIN = "grafana-opensearch-datasource"
+DATASOURCE = {"type": PLUGIN, "uid": "${datasource}"}
+FORWARD_RUNS = "test.type.keyword:udpmon AND NOT test.spec.reverse:true"
+GREY = "#8e8e8e"
+STATES = (
+    ("idle", "blue"),
+    ("pass", "green"),
+    ("warn", "yellow"),
+    ("inconclusive or not measured", "orange"),
+    ("fail", "red"),
+)
+
+# The verdict's code, but 3 unless the run was made, is whole if it passed, and has the word
+# that goes with its code. A field that no run has had yet is not in the index at all.
+_STRICT_CODE = (
+    "def field(def doc, String name) {"
+    " return doc.containsKey(name) && doc[name].size() > 0 ? doc[name].value : null; }"
+    " def words = ['idle', 'pass', 'warn', 'inconclusive', 'fail'];"
+    " int code = words.indexOf(field(doc, 'result.verdict.state.keyword'));"
+    " boolean partial = code == 1 && field(doc, 'result.partial') == true;"
+    " return code == _value && !partial && field(doc, 'result.succeeded') == true ? code : 3;"
+)
+
+
+def uid(settings: Settings, kind: str) -> str:
+    """Grafana allows 40 characters."""
+    name = settings.id
+    if len(name) > 27:
+        name = f"{name[:18]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return f"udpmon-{kind}-{name}"
+
+
+def pair_url(settings: Settings) -> str:
+    return f"{settings.grafana_url or '/grafana'}/d/{uid(settings, 'pair')}"
+
+
+def verdict_metric() -> Json:
+    settings = {"missing": "3", "script": _STRICT_CODE}
+    return {"id": "1", "type": "max", "field": CODE, "settings": settings}
+
+
+def verdict_colours() -> Json:
+    """Field defaults. Whatever is not a known code stays grey."""
+    options = {
+        str(code): {"text": text, "color": colour, "index": code}
+        for code, (text, colour) in enumerate(STATES)
+    }
+    return {
+        "color": {"mode": "thresholds"},
+        "thresholds": {"mode": "absolute", "steps": [{"color": GREY, "value": None}]},
+        "mappings": [{"type": "value", "options": options}],
+    }
+
+
+def target(query: str, metrics: Sequence[Json], buckets: Sequence[Json], name: str = "A") -> Json:
+    return {
+        "refId": name,
+        "datasource": DATASOURCE,
+        "queryType": "lucene",
+        "query": query,
+        "timeField": TIME,
+        "metrics": list(metrics),
+        "bucketAggs": [{"id": str(10 + n), **bucket} for n, bucket in enumerate(buckets)],
+    }
+
+
+def terms(field: str, size: int, order: str = "asc") -> Json:
+    settings = {"size": str(size), "min_doc_count": "1", "orderBy": "_term", "order": order}
+    return {"type": "terms", "field": field, "settings": settings}
+
+
+def dashboard(
+    settings: Settings, kind: str, title: str, panels: list[Json], variables: list[Json]
+) -> Json:
+    source = {"name": "datasource", "label": "Archive", "type": "datasource", "query": PLUGIN}
+    top = 0
+    for number, panel in enumerate(panels, 1):
+        height = panel.pop("height")
+        panel.update(id=number, gridPos={"x": 0, "y": top, "w": 24, "h": height})
+        top += height
+    return {
+        "uid": uid(settings, kind),
+        "title": f"{settings.name}: {title}",
+        "tags": ["udpmon"],
+        "schemaVersion": 38,
+        "timezone": "utc",
+        "templating": {"list": [source, *variables]},
+        "panels": panels,
+    }

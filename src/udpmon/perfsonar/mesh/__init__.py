@@ -1,0 +1,1 @@
+"""The files that `udpmon mesh` writes for pSConfig and for each node."""

@@ -1,0 +1,47 @@
+"""What a mesh asks of each host."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from udpmon.model import plan
+from udpmon.network.model import Cell, Mesh, Station
+from udpmon.perfsonar.mesh.tasks import TCP_DURATION_S, Task
+from udpmon.safety.policy import Demand
+
+# pScheduler's iperf3 tool reserves this much beyond the duration.
+TCP_SETUP_S = 9
+
+
+@dataclass
+class Workload:
+    station: Station
+    cells: list[Cell] = field(default_factory=list)
+    peers: dict[str, Station] = field(default_factory=dict)
+    sends: bool = False
+    exclusive_s: float = 0  # in one period, on average
+    demands: set[Demand] = field(default_factory=set)
+
+    @property
+    def peak_wire_rate(self) -> float:
+        return max(demand.wire_rate for demand in self.demands)
+
+
+def of(mesh: Mesh, tasks: list[Task]) -> list[Workload]:
+    loads = {station.id: Workload(station) for station in mesh.stations}
+    for cell in mesh.cells():
+        planned, ends = plan.build(cell.spec), (cell.path.sender, cell.path.receiver)
+        for participant, station in enumerate(ends):
+            load, peer = loads[station.id], ends[1 - participant]
+            load.cells.append(cell)
+            load.peers[peer.id] = peer
+            load.exclusive_s += planned.slot_seconds
+            # A name may resolve to either family, and IPv6 costs more on the wire.
+            load.demands.add(planned.demand(participant, cell.spec.ip_version or 6))
+        loads[cell.path.sender.id].sends = True
+    for task in tasks:
+        if task.kind == "tcp" and task.period_s:
+            share = mesh.settings.period_s / task.period_s
+            for station in (station for pair in task.pairs for station in pair):
+                loads[station.id].exclusive_s += share * (TCP_DURATION_S + TCP_SETUP_S)
+    return list(loads.values())

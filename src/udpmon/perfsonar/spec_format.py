@@ -1,0 +1,41 @@
+"""A spec for people to read, with its defaults applied."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import Iterator
+
+from udpmon.base.jsonio import dumps
+from udpmon.base.units import decimal, format_rate
+from udpmon.model.series import series
+from udpmon.model.spec import Spec
+
+_SUMMARISED = ("schema", "source", "dest", "measurement", "duration", "bandwidth", "packet-size")
+
+
+def text(spec: Spec) -> str:
+    return "\n".join(f"{label + ' ':.<26} {value}" for label, value in _rows(spec))
+
+
+def html(spec: Spec) -> str:
+    rows = (f"<tr><th>{label}</th><td>{escape(value)}</td></tr>" for label, value in _rows(spec))
+    return "\n".join(["<table>", *rows, "</table>"])
+
+
+def _rows(spec: Spec) -> Iterator[tuple[str, str]]:
+    rate = format_rate(spec.packet_rate * spec.packet_size * 8)
+    yield "Source", spec.source or "the host that takes the task"
+    yield "Destination", spec.dest
+    yield "Measurement", spec.measurement
+    yield (
+        "Payload rate",
+        f"{rate} in each flow" if spec.measurement == "stream" else f"up to {rate}",
+    )
+    if not spec.packet_sizes:
+        yield "Packet size", f"{spec.packet_size} bytes"
+    yield "Duration", f"{decimal(spec.duration)} s"
+    yield "Series", series(spec)
+    for key, value in sorted(spec.raw.items()):
+        if key not in _SUMMARISED:
+            label = key.replace("-", " ").capitalize()
+            yield label, value if isinstance(value, str) else dumps(value)

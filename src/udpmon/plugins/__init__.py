@@ -1,1 +1,0 @@
-"""pScheduler's protocol, adapted to the library."""

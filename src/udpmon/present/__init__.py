@@ -1,1 +1,0 @@
-"""A result in words and tables, for people. Nothing here is slow to import."""

@@ -1,1 +1,0 @@
-"""From the participants' results to one result with a verdict."""

@@ -1,1 +1,0 @@
-"""What a user may ask for: the spec, its units, modes and time windows."""

@@ -1,0 +1,1 @@
+"""What people read: sentences, text, HTML, CSV and plots."""

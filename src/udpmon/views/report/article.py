@@ -1,0 +1,144 @@
+"""Everything that is said about one run, ready for the template run.html."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+from markupsafe import Markup
+
+from udpmon import __version__
+from udpmon.base.errors import InputError
+from udpmon.base.jsonio import Json, lookup
+from udpmon.model.load import load
+from udpmon.model.options import spec_to_cli
+from udpmon.views import figures, html, summary, tables
+from udpmon.views.phrases import fill, items
+from udpmon.views.report.plots import Plot, suitable
+
+TEMPLATES = Path(__file__).with_name("templates")
+STYLE_SHEET = Path(__file__).with_name("report.css")
+
+# Colour is never the only signal: each tone has its sign, and a word beside it.
+SIGNS = {"pass": "✓", "warn": "!", "fail": "✕", "unknown": "?", "idle": "\N{EN DASH}"}
+
+# A label, a figure and a remark. The first that applies of each label is shown.
+_HEADLINES = (
+    ("Highest rate that passed", "{ramp.limit:if}{throughput:rate}", "of UDP payload"),
+    ("Highest mode", "{ramp.highest-mode}", "that fits this rate"),
+    ("Round trip", "{latency.min-us:us}", "minimum; median {latency.median-us:us}"),
+    ("Slope", "{latency.slope-ns-per-byte:number} ns/byte", "of round trip against size"),
+    ("Queue", "{bursts.overflowed:if}{bursts.buffer-packets:packets}", "at the bottleneck"),
+    ("Queue", "{bursts.buffer-packets:packets}", "or more"),
+    ("Highest wire rate", "{sweep:if}{wire-rate:rate}", "of any step"),
+    ("Wire rate", "{steady:if}{wire-rate:rate}", "of {offered.wire-rate:rate} offered"),
+    ("Loss", "{packets.lost:unless}None", "below {bounds.loss:percent-bound} at 95 % confidence"),
+    ("Loss", "{packets.loss:percent}", "{packets.lost:count} of {packets.sent:count} packets"),
+    ("Reordered", "{packets.reordered:count}", "of {packets.received:count} received"),
+    ("Delay variation", "{delay-variation.p999-us:us}", "99.9th percentile"),
+)
+_MOST_HEADLINES = 4
+_PSCHEDULER_KEYS = ("source-node", "dest-node", "other-source-nodes", "single-ended")
+
+
+class Headline(NamedTuple):
+    label: str
+    figure: str
+    remark: str
+
+
+class Article(NamedTuple):
+    result: Json
+    state: str
+    reasons: list[str]
+    traffic: str
+    headlines: list[Headline]
+    plots: list[Plot]
+    rows: list[summary.Row]
+    tables: list[tables.Table]
+    hosts: tables.Table
+    commands: list[summary.Row]
+
+
+def article(result: Json) -> Article:
+    """The result must be valid against its schema."""
+    return Article(
+        result,
+        summary.state(result),
+        summary.reasons(result),
+        traffic(result),
+        _headlines(result),
+        list(suitable(result).values()),
+        summary.run_rows(result) + summary.figure_rows(result),
+        tables.tables(result),
+        tables.hosts(result),
+        _commands(result),
+    )
+
+
+def traffic(result: Json) -> str:
+    """What was sent, in a few words."""
+    mode = lookup(result, "offered.mode") or lookup(result, "spec.json.mode")
+    if result["measurement"] != "stream":
+        return f"{result['measurement']}, {mode}" if mode else str(result["measurement"])
+    bursts = fill(" in bursts of {bursts.size:count}", result)
+    plain = fill("{offered.throughput:rate} of UDP payload", result) + bursts
+    paths = len(items(result, "paths"))
+    return str(mode or plain or result["series"]) + (f", {paths} paths" if paths else "")
+
+
+def tone(state: str) -> str:
+    """The key of SIGNS, and the style, for a verdict or a check's label."""
+    return state if state in SIGNS else "unknown"
+
+
+def furnish(environment: jinja2.Environment) -> None:
+    """Give an environment what run.html and marks.html use."""
+    helpers: dict[str, Any] = {"tone": tone, "signs": SIGNS, "fill": fill, "version": __version__}
+    environment.globals.update(helpers)
+    environment.filters.update(
+        moment=figures.moment,
+        table=lambda table: Markup(_micro(html.table_markup(table))),
+        rows=lambda rows: Markup(_micro(html.rows_markup(rows))),
+    )
+    environment.trim_blocks = environment.lstrip_blocks = True
+
+
+def _micro(text: str) -> str:
+    """The shared rows are ASCII; a page can spell microseconds properly."""
+    return re.sub(r"(?<=\d) us\b", "\N{NO-BREAK SPACE}µs", text)
+
+
+def _headlines(result: Json) -> list[Headline]:
+    if not lookup(result, "packets.sent") and "latency" not in result:
+        return []
+    steady = result["measurement"] == "stream" and "bursts" not in result
+    view = {**result, "steady": steady, "sweep": result["measurement"] == "sweep"}
+    found: dict[str, Headline] = {}
+    for label, figure, remark in _HEADLINES:
+        text = _micro(fill(figure, view))
+        if text:
+            found.setdefault(label, Headline(label, text, _micro(fill(remark, view))))
+    return list(found.values())[:_MOST_HEADLINES]
+
+
+def _commands(result: Json) -> list[summary.Row]:
+    """A result does not say which of the two made it."""
+    if "one-ended" in result:  # the other end was another program, whose settings are unknown
+        return []
+    spec = lookup(result, "spec.json") or {}
+    try:
+        load(spec)
+    except InputError:
+        return []
+    direct = {key: value for key, value in spec.items() if key not in _PSCHEDULER_KEYS}
+    return [
+        summary.Row("With pScheduler", f"pscheduler task udpmon {shlex.join(spec_to_cli(spec))}"),
+        summary.Row(
+            "Or on the source, with udpmon serve at the far end",
+            f"udpmon run {shlex.join(spec_to_cli(direct))}",
+        ),
+    ]

@@ -1,0 +1,231 @@
+"""A result's lists as tables. A column with nothing in it is left out."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Sequence
+
+from udpmon.base.jsonio import Json, lookup
+from udpmon.views import summary
+from udpmon.views.phrases import fill, items
+
+MAX_INTERVAL_ROWS = 300
+
+
+class Column(NamedTuple):
+    heading: str
+    template: str
+    numeric: bool = True
+
+
+class Table(NamedTuple):
+    title: str
+    columns: list[Column]
+    rows: list[list[str]]
+
+
+_COUNTS = (
+    Column("Lost / Sent", "{packets.lost:count} / {packets.sent:count}"),
+    Column("Loss", "{packets.loss:percent}"),
+    Column("Where", "{where}", numeric=False),
+    Column("Reordered", "{packets.reordered:if}{packets.reordered:count}"),
+)
+_CPU = Column("CPU out / in", "{sender-cpu-load:load} / {receiver-cpu-load:load}")
+_VERDICT = Column("Verdict", "{state}", numeric=False)
+_WIRE_RATES = (
+    Column("Offered (wire)", "{offered.wire-rate:rate}"),
+    Column("Received (wire)", "{wire-rate:rate}"),
+)
+_INTERVALS = (
+    Column("Interval", "{span}", numeric=False),
+    Column("Throughput", "{throughput:rate}"),
+    Column("Lost / Sent", "{lost:count} / {sent:count}"),
+    Column("Reordered", "{reordered:if}{reordered:count}"),
+    Column("Duplicated", "{duplicated:if}{duplicated:count}"),
+    Column("Jitter", "{jitter:ms}"),
+)
+_SWEEP = (
+    Column("Bytes", "{offered.packet-size:count}"),
+    Column("Spacing", "{offered.spacing-us:precise} us"),
+    *_WIRE_RATES,
+    *_COUNTS,
+    _CPU,
+    Column("Sender", "{pacing.held:unless}too slow", numeric=False),
+)
+_RAMP = (Column("Phase", "{phase}", numeric=False), *_WIRE_RATES, *_COUNTS, _VERDICT)
+_PATHS = (
+    Column("Sender", "{sender}", numeric=False),
+    Column("Receiver", "{receiver}", numeric=False),
+    _WIRE_RATES[1],
+    *_COUNTS,
+    _VERDICT,
+)
+_FLOWS = (
+    Column("Flow", "{flow}"),
+    Column("Throughput", "{throughput:rate}"),
+    *_COUNTS,
+    Column("Jitter", "{jitter:ms}"),
+)
+_STREAMS = (
+    Column("Stream", "{stream}"),
+    Column("From", "{sender} port {port}", numeric=False),
+    Column("Format", "{format}", numeric=False),
+    Column("VTP", "{vtp:yes-no}", numeric=False),
+    Column("Station", "{station}", numeric=False),
+    Column("Mode", "{mode}", numeric=False),
+    Column("Bytes", "{packet-size:count}"),
+    Column("Lasted", "{duration-s:s}"),
+    *_COUNTS,
+)
+_THREADS = (
+    Column("Stream", "{stream}"),
+    Column("Station", "{station}", numeric=False),
+    Column("Thread", "{thread}"),
+    Column("Frames/s", "{frames-per-second:count}"),
+    Column("First frame", "{frame-time:moment}", numeric=False),
+    *_COUNTS,
+    Column("Duplicated", "{packets.duplicated:if}{packets.duplicated:count}"),
+    Column("Invalid", "{invalid:if}{invalid:count}"),
+)
+_LATENCY = (
+    Column("Bytes", "{packet-size:count}"),
+    Column("Answered / Sent", "{received:count} / {sent:count}"),
+    Column("Minimum", "{min-us:us}"),
+    Column("Median", "{median-us:us}"),
+    Column("99 %", "{p99-us:us}"),
+    Column("Longest", "{max-us:us}"),
+)
+_BURSTS = (
+    Column("Bursts", "{count:count}"),
+    Column("Packets", "{size:count}"),
+    Column("Gap", "{gap-us:us}"),
+    Column("Overflowed", "{overflowed:yes-no}", numeric=False),
+    Column("Queue (packets)", "{at-least}{buffer-packets:count}"),
+    Column("Queue (bytes)", "{at-least}{buffer-bytes:count}"),
+    Column("Drained at (wire)", "{drain-wire-rate:rate}"),
+)
+_OUTAGES = (
+    Column("Start (UTC)", "{start}", numeric=False),
+    Column("Offset", "{offset-s:precise} s"),
+    Column("Length", "{duration-ms:ms}"),
+    Column("Packets", "{packets:count}"),
+    Column("Flow", "{flow}"),
+)
+_COUNTERS = (
+    Column("Counter", "{name}", numeric=False),
+    Column("Sender", "{sender:count}"),
+    Column("Receiver", "{receiver:count}"),
+)
+_HOST_FACTS = (
+    ("Name", "{name}"),
+    ("Address", "{address}"),
+    ("UDP port", "{port}"),
+    ("Interface", "{interface}"),
+    ("MTU", "{mtu}"),
+    ("Socket buffer asked", "{buffer-asked:count} bytes"),
+    ("Socket buffer granted", "{buffer-granted:count} bytes"),
+    ("Stream that it holds", "{buffer-ms:ms}"),
+    ("Socket drops", "{socket-drops:count}"),
+    ("Interface drops", "{interface-drops:count}"),
+    ("CPU", "{cpu-load:load} of a core"),
+    ("CPUs allowed", "{cpus}"),
+    ("Peak memory", "{memory-bytes:count} bytes"),
+    ("Offload", "{offload}"),
+    ("Timestamps", "{timestamps}"),
+    ("Clock synchronised", "{clock-synchronized:yes-no}"),
+    ("Kernel", "{kernel}"),
+    ("udpmon", "{version}"),
+)
+
+
+def tables(result: Json) -> list[Table]:
+    """Every table that has rows, the main one first."""
+    ramp = result.get("measurement") == "ramp"
+    flows, paths = items(result, "flows"), items(result, "paths")
+    found = (
+        _table("Paths", _PATHS, _parts(paths)),
+        _table("Streams", _STREAMS, items(result, "streams")),
+        _table("Threads", _THREADS, items(result, "threads")),
+        _intervals(items(result, "intervals")),
+        _table(
+            "Ramp steps" if ramp else "Sweep steps",
+            _RAMP if ramp else _SWEEP,
+            _parts(items(result, "steps")),
+        ),
+        _table("Round trips", _LATENCY, items(result, "latency")),
+        _table("Bursts", _BURSTS, _bursts(result)),
+        _table("Flows", _FLOWS, _parts(flows if len(flows) > max(len(paths), 1) else [])),
+        _table("Outages", _OUTAGES, items(result, "outages")),
+        _table("Host counters (all traffic, as hints)", _COUNTERS, _counters(result)),
+    )
+    return [table for table in found if table.columns]
+
+
+def hosts(result: Json) -> Table:
+    """Everything known of the two ends, side by side."""
+    ends = [lookup(result, f"hosts.{end}") or {} for end in ("sender", "receiver")]
+    rows = [[label, *(fill(fact, end) for end in ends)] for label, fact in _HOST_FACTS]
+    columns = [Column(heading, "", numeric=False) for heading in ("", "Sender", "Receiver")]
+    return Table("Hosts", columns, [row for row in rows if any(row[1:])])
+
+
+def _table(title: str, columns: Sequence[Column], sources: Sequence[Json]) -> Table:
+    cells = {column: [fill(column.template, source) for source in sources] for column in columns}
+    used = [column for column in columns if any(cells[column])]
+    return Table(title, used, [list(row) for row in zip(*(cells[column] for column in used))])
+
+
+def _parts(parts: Sequence[Json]) -> list[Json]:
+    return [
+        {
+            **part,
+            "where": _where(part.get("loss-location", {})),
+            "state": summary.state(part) if "verdict" in part or "error" in part else None,
+        }
+        for part in parts
+    ]
+
+
+def _where(location: Json) -> str:
+    places = [place for place in ("sender", "path", "receiver", "unknown") if location.get(place)]
+    if len(places) == 1:
+        return places[0]
+    return ", ".join(f"{place} {location[place]:,}" for place in places)
+
+
+def _intervals(intervals: Sequence[Json]) -> Table:
+    timed = [each for each in intervals if "start" in each and "duration" in each]
+    group = max(1, -(-len(timed) // MAX_INTERVAL_ROWS))
+    rows = [_merge(timed[first : first + group]) for first in range(0, len(timed), group)]
+    spans = [(row["start"], row["start"] + row["duration"]) for row in rows]
+    # As many decimals as it takes to tell the two ends of every interval apart.
+    places = next((n for n in (1, 2) if all(round(a, n) != round(b, n) for a, b in spans)), 3)
+    for row, (start, end) in zip(rows, spans):
+        row["span"] = f"{start:.{places}f} - {end:.{places}f}"
+    title = "Intervals (seconds; UDP payload received)"
+    return _table(title if group == 1 else f"{title}, {group} to a row", _INTERVALS, rows)
+
+
+def _merge(intervals: Sequence[Json]) -> Json:
+    merged = {**intervals[-1], "start": intervals[0]["start"]}
+    for key in ("duration", "sent", "lost", "reordered", "duplicated"):
+        if any(key in each for each in intervals):
+            merged[key] = sum(each.get(key, 0) for each in intervals)
+    if merged["duration"] and all("throughput" in each for each in intervals):
+        bits = sum(each["throughput"] * each["duration"] for each in intervals)
+        merged["throughput"] = bits / merged["duration"]
+    return merged
+
+
+def _bursts(result: Json) -> list[Json]:
+    bursts = result.get("bursts", {})
+    return [{**bursts, "at-least": "" if bursts.get("overflowed") else "at least "}]
+
+
+def _counters(result: Json) -> list[Json]:
+    sender, receiver = (
+        lookup(result, f"hosts.{end}.counters.json") or {} for end in ("sender", "receiver")
+    )
+    return [
+        {"name": name, "sender": sender.get(name), "receiver": receiver.get(name)}
+        for name in sorted({*sender, *receiver})
+    ]
