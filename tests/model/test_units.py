@@ -95,8 +95,3 @@ def test_a_time_with_no_zone_is_refused_with_the_fix():
 def test_an_impossible_time_is_refused(text):
     with pytest.raises(InputError):
         units.parse_time(text)
-
-
-def test_rates_are_shown_in_the_nearest_unit():
-    shown = [units.format_rate(bps) for bps in (0, 100, 50e6, 999_999_999, 4_096_000_000)]
-    assert shown == ["0 bit/s", "100 bit/s", "50 Mbit/s", "1 Gbit/s", "4.096 Gbit/s"]

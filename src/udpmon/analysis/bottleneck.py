@@ -7,8 +7,8 @@ from typing import Sequence
 
 from udpmon.analysis import timeline
 from udpmon.analysis.legs import Ends
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.base.units import format_rate
 from udpmon.model.plan import Plan
 
 LEAST_QUEUE_NS = 500_000

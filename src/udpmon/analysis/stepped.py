@@ -10,8 +10,8 @@ from udpmon.analysis import figures, hosts, location, outcome, verdict
 from udpmon.analysis.figures import Layers
 from udpmon.analysis.legs import Ends, Leg
 from udpmon.analysis.verdict import Finding
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.base.units import format_rate
 from udpmon.model.modes import STANDARD_MODES, Mode, ModeError, parse_mode
 from udpmon.model.plan import OVERLOAD, Plan
 from udpmon.model.spec import Spec

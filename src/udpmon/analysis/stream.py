@@ -8,8 +8,8 @@ from udpmon.analysis import figures, histograms, location, timeline, verdict
 from udpmon.analysis.figures import Layers
 from udpmon.analysis.legs import Ends, Leg
 from udpmon.analysis.verdict import Finding
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.base.units import format_rate
 from udpmon.model.plan import Plan
 
 PREAMBLE_AND_GAP_BYTES = 24  # with the frame check: on the wire, but not in a queue

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Iterable, Iterator, NamedTuple
 
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.base.units import format_rate
 from udpmon.model.load import DEFAULT_LOSS_WARN
 from udpmon.model.spec import Spec
 

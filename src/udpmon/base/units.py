@@ -99,11 +99,3 @@ def parse_time(text: str) -> float:
     if clock > timedelta(days=1) or not 1970 <= midnight.year < 9000:
         raise InputError(f"{text!a} is not a time: the hour or the year is out of range")
     return midnight.timestamp() + (clock + (offset if sign == "-" else -offset)).total_seconds()
-
-
-def format_rate(bps: Fraction | float) -> str:
-    """Such as 4.096 Gbit/s, to three decimals at most."""
-    # Just under a unit rounds up to it, so that nothing reads '1000 Mbit/s'.
-    power = sum(abs(bps) >= 0.9999995 * 1000**step for step in range(1, 5))
-    number = f"{float(bps) / 1000**power:.3f}".rstrip("0").rstrip(".")
-    return f"{number} {('', 'k', 'M', 'G', 'T')[power]}bit/s"

@@ -6,9 +6,9 @@ import argparse
 import socket
 
 from udpmon.base.errors import EXIT_FAIL, EXIT_OK
+from udpmon.base.formatting import format_rate
 from udpmon.base.hosts import canonical_host
 from udpmon.base.jsonio import dumps
-from udpmon.base.units import format_rate
 from udpmon.doctor import finding, stream
 from udpmon.doctor.examine import examine
 from udpmon.doctor.host import Host

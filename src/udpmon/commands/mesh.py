@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from udpmon.base.errors import EXIT_OK, InputError
-from udpmon.base.units import format_rate
+from udpmon.base.formatting import format_rate
 from udpmon.network import stations
 from udpmon.network.model import Mesh
 from udpmon.perfsonar.mesh import files, review, workload

@@ -6,8 +6,8 @@ import math
 from pathlib import Path
 from typing import Callable
 
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.base.units import format_rate
 from udpmon.host import buffers
 from udpmon.model.modes import Mode, parse_mode
 from udpmon.views import summary

@@ -6,7 +6,7 @@ import re
 from shlex import quote
 from typing import Iterator, NamedTuple
 
-from udpmon.base.units import format_rate
+from udpmon.base.formatting import format_rate
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream

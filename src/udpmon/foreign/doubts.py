@@ -6,8 +6,8 @@ from typing import Iterator
 
 from udpmon.analysis import verdict
 from udpmon.analysis.verdict import Finding
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.base.units import format_rate
 from udpmon.foreign.hearing import MOST_ROWS, Hearing
 from udpmon.foreign.listening import is_timed
 from udpmon.foreign.streams import Source, Stream, restarts, sources, station_name

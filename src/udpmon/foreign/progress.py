@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import suppress
 
-from udpmon.base.units import format_rate
+from udpmon.base.formatting import format_rate
 
 
 class Progress:

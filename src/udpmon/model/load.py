@@ -8,9 +8,10 @@ from typing import Any, Callable, NamedTuple, TypeVar
 
 from udpmon.base import schema
 from udpmon.base.errors import InputError
+from udpmon.base.formatting import format_rate
 from udpmon.base.hosts import as_address, canonical_host, canonical_node
 from udpmon.base.jsonio import Json, dumps
-from udpmon.base.units import decimal, format_rate, parse_duration, parse_rate, parse_size
+from udpmon.base.units import decimal, parse_duration, parse_rate, parse_size
 from udpmon.model.modes import Mode, parse_mode
 from udpmon.model.rules import check_combination
 from udpmon.model.spec import MIN_LATENCY_SIZE, SERVE_PORT, Reservation, Spec, wire_overhead

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from udpmon.base.units import format_rate
+from udpmon.base.formatting import format_rate
 from udpmon.model.modes import Mode
 from udpmon.model.spec import Spec, ip_overhead, wire_overhead
 from udpmon.safety.policy import Demand

@@ -8,7 +8,8 @@ from typing import Any, Callable, NamedTuple
 
 from udpmon.base import schema
 from udpmon.base.errors import InputError
-from udpmon.base.units import decimal, format_rate, parse_duration, parse_rate
+from udpmon.base.formatting import format_rate
+from udpmon.base.units import decimal, parse_duration, parse_rate
 from udpmon.model import plan
 from udpmon.model.spec import Spec
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from html import escape
 from typing import Iterator
 
+from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import dumps
-from udpmon.base.units import decimal, format_rate
+from udpmon.base.units import decimal
 from udpmon.model.series import series
 from udpmon.model.spec import Spec
 

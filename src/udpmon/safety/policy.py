@@ -11,9 +11,10 @@ from typing import Any, Callable, NamedTuple, Sequence, Union
 
 from udpmon.base import schema
 from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base.formatting import format_rate
 from udpmon.base.hosts import as_address, canonical_host, resolve
 from udpmon.base.jsonio import Json, dumps
-from udpmon.base.units import format_rate, iso_duration, parse_duration, parse_rate
+from udpmon.base.units import iso_duration, parse_duration, parse_rate
 from udpmon.model.spec import MAX_FLOWS
 from udpmon.safety.files import read_json
 

@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 
-from udpmon.base.units import format_rate
+from udpmon.base.formatting import format_rate
 from udpmon.model.spec import Spec
 from udpmon.run.job import Progress
 

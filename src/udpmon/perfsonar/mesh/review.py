@@ -6,7 +6,7 @@ import math
 from typing import Iterator
 
 from udpmon.analysis import verdict
-from udpmon.base.units import format_rate
+from udpmon.base.formatting import format_rate
 from udpmon.model import plan
 from udpmon.model.spec import ip_overhead
 from udpmon.network.model import Cell, Mesh
