@@ -1,0 +1,86 @@
+"""Real participants' results, recorded with release 07008f4, still give the result that it gave.
+
+Keys may be added. Any other difference is listed below, case by case, with its reason.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from udpmon.analysis.merge import merge
+from udpmon.model.load import load
+
+GOLDEN = Path(__file__).resolve().parents[1] / "data" / "golden"
+CASES = sorted(path.stem for path in GOLDEN.glob("*.json"))
+ABSENT = "(absent)"
+
+# Figures and verdicts that the release got wrong: {case: (why, {place: today's value})}.
+# A place is written as in "paths.json.0.verdict.state".
+CORRECTED = {}
+
+# Sentences that have changed: {case: (why, {place: today's sentences})}.
+REWORDED = {}
+
+
+def todays_result(case):
+    """The one place that knows how the product turns participants' results into a result."""
+    return merge(load(case["spec"]), case["participants"], running=case.get("running", False))
+
+
+def is_sentence(place):
+    return place.rpartition(".")[2] in ("reasons", "notes", "error")
+
+
+def differences(old, new, place=""):
+    """Yields each place in `old` at which `new` differs, with the value that `new` has there."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        # A sentence that appears is a change of wording too, while other keys may be added.
+        for key in [*old, *(key for key in new if key not in old and is_sentence(key))]:
+            yield from differences(old.get(key, ABSENT), new.get(key, ABSENT), f"{place}.{key}")
+    elif isinstance(old, list) and isinstance(new, list) and not is_sentence(place):
+        if len(old) != len(new):
+            yield f"{place[1:]}.length", len(new)
+        for index, pair in enumerate(zip(old, new)):
+            yield from differences(*pair, f"{place}.{index}")
+    elif old != new or type(old) is not type(new):  # OpenSearch tells 1 from 1.0.
+        yield place[1:], new
+
+
+def changes(name, sentences):
+    text = (GOLDEN / f"{name}.json").read_text()
+    new = json.loads(json.dumps(todays_result(json.loads(text))))
+    found = differences(json.loads(text)["result"], new)
+    return {place: value for place, value in found if is_sentence(place) == sentences}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_figures_and_the_verdict_are_the_same(name):
+    _, expected = CORRECTED.get(name, ("", {}))
+    assert changes(name, sentences=False) == expected
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_sentences_are_the_same(name):
+    _, expected = REWORDED.get(name, ("", {}))
+    assert changes(name, sentences=True) == expected
+
+
+def test_every_listed_change_has_a_case_and_a_reason():
+    assert len(CASES) == 43
+    for name, (why, places) in [*CORRECTED.items(), *REWORDED.items()]:
+        assert name in CASES and why and places
+
+
+def test_the_comparison_finds_each_kind_of_change():
+    old = {"a": 1, "b": 1.0, "gone": 0, "rows": [{"c": 1}, {"c": 2}], "notes": ["x"], "same": 1}
+    new = {"a": 2, "b": 1, "rows": [{"c": 3}], "notes": ["y"], "same": 1, "added": 1, "error": "z"}
+    assert dict(differences(old, new)) == {
+        "a": 2,
+        "b": 1,
+        "gone": ABSENT,
+        "rows.length": 1,
+        "rows.0.c": 3,
+        "notes": ["y"],
+        "error": "z",
+    }
