@@ -8,7 +8,7 @@ BIN = $(VENV)/bin
 # pip compiles nothing here, so without a cache every process would compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: engine demo test lint bench rpm deb clean
+.PHONY: engine demo test lint docs bench rpm deb clean
 
 engine:
 	@$(MAKE) --no-print-directory -s -C engine
@@ -27,6 +27,9 @@ test: engine $(VENV)/.with-site $(VENV)/.with-test
 
 lint: $(VENV)/.with-site $(VENV)/.with-lint
 	BIN=$(BIN) .ci/lint
+
+docs:
+	$(PYTHON) packaging/result_reference.py >docs/reference/result.md
 
 bench: engine $(VENV)/.with-site
 	$(BIN)/python -m bench $(BENCH_FLAGS)

@@ -23,9 +23,9 @@ from support.results import MODE, SENDER, START, make_result
 from support.webserver import serving
 from udpmon.archive import open_archive
 from udpmon.archive.conform import result_schema
-from udpmon.archive.destination import read_destination
 from udpmon.base.errors import InputError
 from udpmon.perfsonar import archiver
+from udpmon.perfsonar.archiver_data import read_destination
 
 URL = "https://archive.example.net/esmond/perfsonar/archive/"
 POLICY = [{"attempts": 2, "wait": "PT5S"}, {"attempts": 1, "wait": "PT1H"}]

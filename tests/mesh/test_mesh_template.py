@@ -12,9 +12,9 @@ import pytest
 from jsonschema import Draft4Validator
 
 from support.meshes import ESMOND, EXAMPLE_LISTS, FAST, SLOW, correlator, day, station
-from udpmon.archive.destination import read_destination
 from udpmon.model.load import load
 from udpmon.model.spec import PSCHEDULER_PORT
+from udpmon.perfsonar.archiver_data import read_destination
 
 LOGSTASH = "https://archive.example.net/logstash"
 GENERATOR = """

@@ -10,8 +10,8 @@ from pathlib import Path
 import requests
 
 from support.results import make_result
-from udpmon.archive.destination import OpenArchives
 from udpmon.perfsonar import archiver
+from udpmon.perfsonar.archiver_data import OpenArchives
 
 METHODS = Path(__file__).parents[2] / "pscheduler-archiver-vlbi" / "vlbi"
 REAL_RESULTS = sorted((Path(__file__).parents[1] / "data" / "results").glob("*.json"))

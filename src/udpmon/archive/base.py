@@ -79,7 +79,7 @@ class Archive(ABC):
         return self._limited(query, whole=True)
 
     def summaries(self, query: Query = ALL) -> Iterator[Json]:
-        """As history, but quicker: results cut down to runs.SUMMARY_KEYS."""
+        """As history, but quicker: results cut down to runs.summary_keys()."""
         return self._limited(query, whole=False)
 
     def latest(

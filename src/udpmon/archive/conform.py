@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Sequence
 
 import jsonschema
 
 from udpmon.archive.errors import NotAResult
 from udpmon.archive.runs import MICROSECONDS, start_us
-from udpmon.base import jsonio
+from udpmon.base import jsonio, schema
 from udpmon.base.jsonio import Json
 
 _LARGEST_NUMBER = 2**63 - 1  # what OpenSearch's long holds
@@ -18,10 +17,8 @@ _LAST_START_US = 2**32 * MICROSECONDS
 _NAME_LENGTHS = {"id": 128, "sender": 255, "receiver": 255, "series": 255}
 
 
-@lru_cache(maxsize=None)
 def result_schema() -> Json:
-    schema: Json = jsonio.loads((Path(__file__).parents[1] / "schemas/result.json").read_bytes())
-    return schema
+    return schema.read("result")
 
 
 def resolve(node: Json) -> Json:

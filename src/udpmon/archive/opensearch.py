@@ -19,7 +19,7 @@ from urllib.parse import quote
 
 from udpmon.archive.base import ALL, Archive, Query, Series, require_same, series_of
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
-from udpmon.archive.runs import SUMMARY_KEYS, order, readable, summarize
+from udpmon.archive.runs import order, readable, summarize, summary_keys
 from udpmon.archive.server import Server
 from udpmon.base.jsonio import Json, lookup
 
@@ -27,8 +27,8 @@ STREAM = "pscheduler_udpmon"
 
 _NAMED_STREAM = re.compile(r"(.*//.*)/(pscheduler_[a-z0-9_-]+)")
 _SUMMARY_SOURCE = {
-    "includes": [f"result.{key}" for key in (*SUMMARY_KEYS, "spec.json.mode")],
-    "excludes": ["result.reordering.histogram"],
+    "includes": [f"result.{key}" for key in (*summary_keys(), "spec.json.mode")],
+    "excludes": [f"result.{key}.histogram" for key in summary_keys()],
 }
 _WHOLE_SOURCE = {"includes": ["result"]}
 _BARE_SOURCE = {"includes": ["id", "test", "pscheduler", "result.error"]}

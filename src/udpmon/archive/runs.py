@@ -6,32 +6,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from udpmon.archive.errors import ArchiveError
+from udpmon.base import schema
 from udpmon.base.jsonio import Json, lookup
 
 MICROSECONDS = 1_000_000
-
-SUMMARY_KEYS = (
-    "schema",
-    "succeeded",
-    "error",
-    "id",
-    "start",
-    "duration-s",
-    "sender",
-    "receiver",
-    "series",
-    "measurement",
-    "verdict",
-    "partial",
-    "offered",
-    "throughput",
-    "wire-rate",
-    "data-rate",
-    "packets",
-    "loss-location",
-    "reordering",
-    "jitter",
-)
 
 _EPOCH = datetime(1970, 1, 1)
 
@@ -67,12 +45,18 @@ def mode_of(result: Json) -> str | None:
         return None
 
 
+def summary_keys() -> list[str]:
+    """The top-level keys that a summary keeps. The result's schema lists them."""
+    keys: list[str] = schema.read("result")["x-summary"]
+    return keys
+
+
 def summarize(result: Json) -> Json:
-    """The verdict and the main figures. A summary is itself a valid result."""
-    summary = {key: result[key] for key in SUMMARY_KEYS if key in result}
-    if "reordering" in summary:
-        figures = summary["reordering"].items()
-        summary["reordering"] = {key: value for key, value in figures if key != "histogram"}
+    """The verdict and the main figures, without histograms. A summary is itself a valid result."""
+    summary = {key: result[key] for key in summary_keys() if key in result}
+    for key, figures in summary.items():
+        if isinstance(figures, dict):
+            summary[key] = {name: value for name, value in figures.items() if name != "histogram"}
     mode = mode_of(result)
     if mode:
         summary["offered"] = {**summary.get("offered", {}), "mode": mode}

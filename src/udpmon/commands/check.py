@@ -15,8 +15,9 @@ from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.hosts import canonical_host
 from udpmon.base.jsonio import Json
 from udpmon.base.units import parse_duration
-from udpmon.check import nagios
-from udpmon.check.judge import (
+from udpmon.model.modes import parse_mode
+from udpmon.views.check import nagios
+from udpmon.views.check.judge import (
     METRIC_NAMES,
     VERDICT,
     Judgement,
@@ -25,8 +26,7 @@ from udpmon.check.judge import (
     judge,
     unknown,
 )
-from udpmon.check.metrics import METRICS
-from udpmon.model.modes import parse_mode
+from udpmon.views.check.metrics import METRICS
 
 ERROR_STATUS = State.UNKNOWN.value
 _LONGEST_S = 366 * 86400

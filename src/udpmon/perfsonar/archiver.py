@@ -11,12 +11,12 @@ from contextlib import closing, contextmanager
 from typing import Any, Iterator, NoReturn, Sequence
 
 from udpmon.archive.base import Archive
-from udpmon.archive.destination import Destination, OpenArchives, read_destination
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, NotAResult, RunRefused
 from udpmon.base import jsonio
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.jsonio import Json, lookup
 from udpmon.base.units import iso_duration
+from udpmon.perfsonar.archiver_data import Destination, OpenArchives, read_destination
 from udpmon.perfsonar.method import Method, enumeration, read_input, validity
 
 RECORD_SEPARATOR = b"\x1e"

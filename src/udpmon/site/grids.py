@@ -6,8 +6,8 @@ from typing import NamedTuple, Tuple
 
 from udpmon.archive import Archive, ArchiveError, Query
 from udpmon.base.jsonio import Json
-from udpmon.check.judge import Judgement, State, archive_error, judge
 from udpmon.network.model import Mesh
+from udpmon.views.check.judge import Judgement, State, archive_error, judge
 
 Key = Tuple[str, str, str]  # sender, receiver, series
 

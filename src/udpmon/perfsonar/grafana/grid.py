@@ -6,9 +6,9 @@ import re
 from urllib.parse import quote
 
 from udpmon.base.jsonio import Json
-from udpmon.check.judge import span
 from udpmon.network.model import Grid, Mesh
 from udpmon.perfsonar.grafana import common
+from udpmon.views.check.judge import span
 
 
 def build(mesh: Mesh) -> Json:

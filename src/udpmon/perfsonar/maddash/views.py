@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from udpmon.check.judge import VERDICT
-from udpmon.check.metrics import METRICS
 from udpmon.network.model import Mesh
 from udpmon.perfsonar.grafana.common import pair_url
 from udpmon.perfsonar.mesh import archives
+from udpmon.views.check.judge import VERDICT
+from udpmon.views.check.metrics import METRICS
 
 COMMAND = "/usr/bin/udpmon check"
 CHECK_NAME = "Latest run"

@@ -12,9 +12,9 @@ from udpmon.archive.runs import mode_of, order, start_unix
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.base.units import parse_duration
-from udpmon.check.judge import CLOCK_ALLOWANCE_S, Judgement, judge
 from udpmon.model.modes import parse_mode
 from udpmon.site import history, state
+from udpmon.views.check.judge import CLOCK_ALLOWANCE_S, Judgement, judge
 
 pages = flask.Blueprint("pair", __name__)
 

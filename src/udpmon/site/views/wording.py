@@ -11,9 +11,9 @@ import jinja2
 from udpmon.archive.runs import start_unix
 from udpmon.base import jsonio
 from udpmon.base.jsonio import Json
-from udpmon.check.judge import span
 from udpmon.site import state
 from udpmon.views import figures, summary
+from udpmon.views.check.judge import span
 
 
 def furnish(environment: jinja2.Environment) -> None:

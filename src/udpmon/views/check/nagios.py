@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
-from udpmon.check.judge import Judgement
+from udpmon.views.check.judge import Judgement
 
 MAX_MESSAGE = 900  # MaDDash loses a result of over 2000 characters
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.results import START, failed_result, idle_result, make_result
-from udpmon.check.judge import METRIC_NAMES, State, judge
+from udpmon.views.check.judge import METRIC_NAMES, State, judge
 
 MAX_AGE_S = 10800
 NOW = START + 60

@@ -8,9 +8,10 @@ from __future__ import annotations
 import enum
 from typing import NamedTuple
 
-from udpmon.archive.runs import start_unix
+from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
-from udpmon.check.metrics import METRICS, number
+from udpmon.base.units import parse_time
+from udpmon.views.check.metrics import METRICS, number
 
 VERDICT = "verdict"
 METRIC_NAMES = (VERDICT, *METRICS)
@@ -115,8 +116,8 @@ def span(seconds: float) -> str:
 
 def _start(result: Json) -> float | None:
     try:
-        return start_unix(result) if result["start"].endswith("Z") else None
-    except (AttributeError, KeyError, TypeError, ValueError):
+        return parse_time(result["start"]) if result["start"].endswith("Z") else None
+    except (AttributeError, KeyError, InputError):
         return None
 
 
