@@ -3,10 +3,15 @@ from pathlib import Path
 
 import pytest
 
+import lab
+
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("root") and os.geteuid() != 0:
-        pytest.skip("needs root, for network namespaces or a scratch root")
+    if item.get_closest_marker("root"):
+        if os.geteuid() != 0:
+            pytest.skip("needs root, for network namespaces or a scratch root")
+        if lab.missing_programs():
+            pytest.skip("needs iproute2 and nftables")
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import netns
+import lab
 
 MODE = ("--mode", "VDIF_8000-1024-16-2")
 
@@ -76,7 +76,7 @@ def test_bad_input(words):
 
 @pytest.mark.root
 def test_a_real_route_and_the_fix_for_its_mtu():
-    with netns.network(mtu=1500) as network:
+    with lab.network(routers=0, mtu=1500) as network:
         near, far = network.hosts
 
         def examine(address):

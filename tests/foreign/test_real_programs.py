@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 from baseband import vdif
 
-from support import live, netns
+import lab
+from support import live
 from support.sampler import vdif_stream
 
 pytestmark = pytest.mark.root
@@ -36,7 +37,7 @@ def named_by(variable, what):
 
 @pytest.fixture
 def hosts():
-    with netns.network() as net:
+    with lab.network(routers=0) as net:
         yield net.hosts
 
 

@@ -11,7 +11,8 @@ import astropy.units as u
 import pytest
 from baseband import vdif
 
-from support import live, netns
+import lab
+from support import live
 from udpmon.archive import open_archive
 
 
@@ -143,7 +144,7 @@ def test_bad_input(env, sink, options, message):
 
 @pytest.mark.root
 def test_frames_that_do_not_fit_the_mtu(env):
-    with netns.network(mtu=1500) as net:
+    with lab.network(routers=0, mtu=1500) as net:
         near, far = net.hosts
         words = ["send", "--json", "-d", far.address, "--mode", "VDIF_8000-64-4-2"]
         with live.process([*near.prefix, *live.UDPMON, *words], env) as child:

@@ -2,7 +2,8 @@ import contextlib
 
 import pytest
 
-from support import live, netns
+import lab
+from support import live
 from udpmon.demo.relay import Relay
 from udpmon.model.spec import SERVE_PORT
 
@@ -57,7 +58,7 @@ def bridged(stack, tmp_path):
     """Makes a network of namespaces: the client on its first host, the server on the next."""
 
     def make(hosts=2, mtu=9000):
-        network = stack.enter_context(netns.network(hosts, mtu))
+        network = stack.enter_context(lab.network(0, hosts - 1, mtu=mtu))
         near, far = network.hosts[:2]
         return network, Pair(stack, tmp_path, near.address, far.address, (near.prefix, far.prefix))
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import lab
 from support import live
 
 pytestmark = pytest.mark.root
@@ -64,7 +65,7 @@ def test_silent_drops_in_the_senders_own_queue_are_not_the_paths(bridged):
 @pytest.mark.slow
 def test_a_ramp_finds_a_shapers_rate(bridged):
     network, pair = bridged()
-    network.shape(network.hosts[1], "37mbit", 250_000, 20_000)
+    network.plant(lab.Shaper(37e6, 250_000, 20_000))
     ramp = ["--measurement", "ramp", "--packet-size", 8040, "--bandwidth", "100M"]
     result = pair.run(*ramp, "--duration", "12s", "--overload")
     assert result["duration-s"] <= 12.5
@@ -80,7 +81,7 @@ def test_a_ramp_finds_a_shapers_rate(bridged):
 
 def test_a_sweeps_plateau_lies_on_a_shapers_rate(bridged):
     network, pair = bridged()
-    network.shape(network.hosts[1], "10mbit", 50_000)
+    network.plant(lab.Shaper(10e6, 50_000))
     sweep = ["--measurement", "sweep", "--packet-sizes", "1000,4000", "--spacings", "8000,400"]
     result = pair.run(*sweep, "--duration", "5s")
     live.skip_if_host_was_the_limit(result)
@@ -92,7 +93,7 @@ def test_a_sweeps_plateau_lies_on_a_shapers_rate(bridged):
 
 def test_bursts_find_the_size_of_a_queue(bridged):
     network, pair = bridged()
-    network.shape(network.hosts[1], "20mbit", 150_000, 5000)
+    network.plant(lab.Shaper(20e6, 150_000, 5000))
     result = pair.run("--bandwidth", "400M", "--burst-size", 300, "--duration", "2s")
     assert result["bursts"]["overflowed"]
     assert result["bursts"]["buffer-bytes"] == pytest.approx(150_000, rel=0.2)
@@ -102,7 +103,7 @@ def test_bursts_find_the_size_of_a_queue(bridged):
 @pytest.mark.slow
 def test_three_stations_that_pass_alone_fail_together(bridged, stack):
     network, pair = bridged(hosts=4)
-    network.shape(network.hosts[1], "100mbit", 250_000)
+    network.plant(lab.Shaper(100e6, 250_000))
     others = network.hosts[2:]
     for host in others:
         allow = ["--allow", "198.51.100.0/24"]

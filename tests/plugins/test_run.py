@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import live, netns
+import lab
+from support import live
 from support.methods import answer, command, environment, text
 from support.task_api import TASK, task_api
 from udpmon.base.jsonio import utc
@@ -138,7 +139,7 @@ def test_a_signal_still_gives_a_result(hosts):
 
 @pytest.mark.root
 def test_on_two_hosts_a_lead_with_no_source_receives_a_mode(site):
-    with netns.network() as network:
+    with lab.network(routers=0) as network:
         lead, other = network.hosts
         (site / "policy.json").write_text(json.dumps({"trusted": ["2001:db8::/64"]}))
         options = f"--dest {other.address6} --reverse {SMALL_MODE} -P 8 -t 400ms"
@@ -149,7 +150,7 @@ def test_on_two_hosts_a_lead_with_no_source_receives_a_mode(site):
 @pytest.mark.root
 @pytest.mark.slow
 def test_on_two_hosts_a_killed_receiver_is_named_and_frees_the_port():
-    with netns.network() as network:
+    with lab.network(routers=0) as network:
         sender, receiver = network.hosts
         options = f"{between([sender.address, receiver.address])} {SMALL_MODE}"
         prefixes = (sender.prefix, receiver.prefix)

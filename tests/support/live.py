@@ -15,7 +15,9 @@ import jsonschema
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-RESULT_SCHEMA = json.loads((ROOT / "src/udpmon/schemas/result.json").read_text())
+# The checkout whose commands are run. Naming an older one shows that a test can fail.
+UNDER_TEST = Path(os.environ.get("UDPMON_UNDER_TEST") or ROOT).resolve()
+RESULT_SCHEMA = json.loads((UNDER_TEST / "src/udpmon/schemas/result.json").read_text())
 UDPMON = [sys.executable, "-m", "udpmon"]
 
 _numbers = itertools.count()
@@ -35,7 +37,7 @@ def environment(folder, **more):
         policy.write_text('{"schema": 1, "max-bandwidth": "1T"}')
     return {
         **os.environ,
-        "PYTHONPATH": str(ROOT / "src"),
+        "PYTHONPATH": str(UNDER_TEST / "src"),
         "UDPMON_POLICY": str(policy),
         "UDPMON_HOLD": str(folder / "hold.json"),
         **more,
