@@ -7,7 +7,7 @@ import pytest
 
 from support import live
 from udpmon.base.errors import UdpmonError
-from udpmon.host import host
+from udpmon.host import cpus
 
 CPUS = os.sched_getaffinity(0)
 LAST = max(CPUS)
@@ -32,12 +32,12 @@ def nic_near(tmp_path):
 
 
 def test_the_default_is_the_cpus_next_to_the_nic(child, nic_near):
-    assert host.place(child, None, "eth0", nic_near(f"{LAST},{ABSENT}-{ABSENT + 7}")) == str(LAST)
+    assert cpus.place(child, None, "eth0", nic_near(f"{LAST},{ABSENT}-{ABSENT + 7}")) == str(LAST)
     assert os.sched_getaffinity(child) == {LAST}
 
 
 def test_a_chosen_cpu_wins_over_the_nics(child, nic_near):
-    assert host.place(child, min(CPUS), "eth0", nic_near(LAST)) == str(min(CPUS))
+    assert cpus.place(child, min(CPUS), "eth0", nic_near(LAST)) == str(min(CPUS))
     assert os.sched_getaffinity(child) == {min(CPUS)}
 
 
@@ -46,7 +46,7 @@ def test_a_chosen_cpu_wins_over_the_nics(child, nic_near):
     [("eth0", f"{ABSENT}-{ABSENT + 7}"), ("eth0", ""), ("veth0", LAST), (None, LAST)],
 )
 def test_with_no_usable_cpu_near_a_nic_the_process_stays_put(child, nic_near, interface, cpulist):
-    host.place(child, None, interface, nic_near(cpulist))
+    cpus.place(child, None, interface, nic_near(cpulist))
     assert os.sched_getaffinity(child) == CPUS
 
 
@@ -54,7 +54,7 @@ def test_a_process_that_has_gone_is_an_error():
     with live.process([sys.executable, "-c", ""]) as gone:
         gone.wait(30)
         with pytest.raises(UdpmonError, match="ended"):
-            host.place(gone.pid, LAST, None)
+            cpus.place(gone.pid, LAST, None)
 
 
 def test_the_result_names_the_cpus_and_one_that_was_refused(run_with):

@@ -6,6 +6,7 @@ from __future__ import annotations
 import os
 import socket
 import struct
+import sys
 from typing import Dict
 
 Attributes = Dict[int, bytes]
@@ -13,6 +14,7 @@ Attributes = Dict[int, bytes]
 GET_LINK, GET_ROUTE, GET_QDISC = 18, 26, 38
 
 _HEADER = struct.Struct("=IHHII")
+_ATTRIBUTE = struct.Struct("=HH")
 _ERROR, _DONE = 2, 3
 _REQUEST, _DUMP = 0x1, 0x300
 
@@ -22,16 +24,26 @@ def _aligned(length: int) -> int:
 
 
 def attribute(kind: int, value: bytes) -> bytes:
-    return (struct.pack("=HH", 4 + len(value), kind) + value).ljust(_aligned(4 + len(value)), b"\0")
+    return (_ATTRIBUTE.pack(4 + len(value), kind) + value).ljust(_aligned(4 + len(value)), b"\0")
 
 
 def attributes(data: bytes) -> Attributes:
     found = {}
-    while len(data) >= 4:
-        length, kind = struct.unpack_from("=HH", data)
-        found[kind & 0x3FFF] = data[4:length]
-        data = data[_aligned(max(length, 4)) :]
+    start = 0
+    while start + 4 <= len(data):
+        length, kind = _ATTRIBUTE.unpack_from(data, start)
+        found[kind & 0x3FFF] = data[start + 4 : start + length]
+        start += _aligned(max(length, 4))
     return found
+
+
+def text(value: bytes) -> str:
+    return value.partition(b"\0")[0].decode("utf-8", "replace")
+
+
+def number(value: bytes) -> int:
+    """An unsigned integer of any width. A missing attribute, which is empty, gives 0."""
+    return int.from_bytes(value, sys.byteorder)
 
 
 def ask(kind: int, body: bytes, dump: bool = False) -> list[bytes]:

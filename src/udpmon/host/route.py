@@ -8,16 +8,11 @@ import struct
 from typing import NamedTuple
 
 from udpmon.host import netlink
+from udpmon.host.links import read_link
+from udpmon.host.queues import read_queues
 
 _ROUTE = struct.Struct("=BBBBBBBBI")  # rtmsg
-_LINK = struct.Struct("=BxHiII")  # ifinfomsg
-_QDISC = struct.Struct("=BxxxiIII")  # tcmsg
 _ROUTE_DEST, _ROUTE_SOURCE, _ROUTE_INTERFACE, _ROUTE_PREFERRED_SOURCE = 1, 2, 4, 7
-_LINK_NAME, _LINK_MTU, _LINK_STATS = 3, 4, 23
-_QDISC_STATS, _QUEUE_STATS, _ROOT_QDISC = 7, 3, 0xFFFFFFFF
-# Places in rtnl_link_stats64. CRC and framing errors are left out: those are the path's.
-_RECEIVE_DROPS = (6, 11, 14, 15)  # dropped, overrun, FIFO, missed
-_SEND_DROPS = (7, 18)  # dropped, FIFO
 
 
 class Route(NamedTuple):
@@ -25,11 +20,6 @@ class Route(NamedTuple):
     interface_index: int
     mtu: int  # of the interface
     source: str | None
-
-
-def _link(index: int) -> netlink.Attributes:
-    answer = netlink.ask(netlink.GET_LINK, _LINK.pack(0, 0, index, 0, 0))[0]
-    return netlink.attributes(answer[_LINK.size :])
 
 
 def route_to(address: str, source: str | None = None) -> Route | None:
@@ -44,29 +34,29 @@ def route_to(address: str, source: str | None = None) -> Route | None:
             request += netlink.attribute(_ROUTE_SOURCE, ipaddress.ip_address(source).packed)
         found = netlink.attributes(netlink.ask(netlink.GET_ROUTE, request)[0][_ROUTE.size :])
         (index,) = struct.unpack("=i", found[_ROUTE_INTERFACE])
-        link = _link(index)
+        link = read_link(index)
     except (OSError, ValueError, KeyError):
         return None
     if not source and _ROUTE_PREFERRED_SOURCE in found:
         source = str(ipaddress.ip_address(found[_ROUTE_PREFERRED_SOURCE]))
-    name = link[_LINK_NAME].rstrip(b"\0").decode("ascii", "replace")
-    return Route(name, index, struct.unpack("=I", link[_LINK_MTU])[0], source)
+    return Route(link.name, index, link.mtu, source)
 
 
-def _queue_drops(index: int) -> int:
-    for answer in netlink.ask(netlink.GET_QDISC, _QDISC.pack(0, index, 0, 0, 0), dump=True):
-        _, interface, _, parent, _ = _QDISC.unpack_from(answer)
-        if interface == index and parent == _ROOT_QDISC:
-            stats = netlink.attributes(netlink.attributes(answer[_QDISC.size :])[_QDISC_STATS])
-            return int(struct.unpack_from("=III", stats[_QUEUE_STATS])[2])
-    return 0
+def interface_named(index: int) -> Route | None:
+    """The name and MTU of the interface with this index. None if it has gone."""
+    try:
+        link = read_link(index)
+    except OSError:
+        return None
+    return Route(link.name, index, link.mtu, None)
 
 
 def drop_count(route: Route, sending: bool) -> int | None:
     """What the interface, and on the way out its queue, has dropped of all traffic so far."""
     try:
-        stats = struct.unpack_from("=23Q", _link(route.interface_index)[_LINK_STATS])
-        total: int = sum(stats[place] for place in (_SEND_DROPS if sending else _RECEIVE_DROPS))
-        return total + (_queue_drops(route.interface_index) if sending else 0)
-    except (OSError, KeyError, struct.error):
+        link = read_link(route.interface_index)
+        queues = [each for each in read_queues() if each.interface == link.number and sending]
+    except OSError:
         return None
+    own = link.send_drops if sending else link.receive_drops
+    return sum(own.values()) + sum(each.drops for each in queues if not each.is_filter)

@@ -7,7 +7,7 @@ import time
 
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import Json
-from udpmon.host import host, route
+from udpmon.host import counters, cpus, route
 from udpmon.model.plan import Plan
 from udpmon.run.addresses import Addresses
 from udpmon.run.engine import Engine, Settings, payload_settings
@@ -69,10 +69,10 @@ class End(abc.ABC):
         interface = self._route.interface if self._route else None
         if self._route:
             self.facts.update({"interface": interface, "mtu": self._route.mtu})
-        self.facts["cpus"] = host.place(self.engine.pid, cpu, interface)
+        self.facts["cpus"] = cpus.place(self.engine.pid, cpu, interface)
         self.interface_drops()
         if self.job.spec.host_counters:
-            self._counters = host.counters(interface)
+            self._counters = counters.counters(interface)
 
     def interface_drops(self) -> int:
         """Since the previous call."""
@@ -83,8 +83,8 @@ class End(abc.ABC):
     def report(self) -> Json:
         """This end's part of the participant's result."""
         if self._counters is not None:
-            now = host.counters(self.facts.get("interface"))
-            self.facts["counters"] = host.rise(self._counters, now)
+            now = counters.counters(self.facts.get("interface"))
+            self.facts["counters"] = counters.rise(self._counters, now)
         return {**self.facts, **self.measured()}
 
     def explain(self, error: Json) -> str:
