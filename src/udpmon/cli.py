@@ -12,10 +12,10 @@ import importlib
 import io
 import os
 import sys
-from typing import Sequence
+from typing import NoReturn, Sequence
 
 from udpmon import __version__
-from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError
+from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError, abridged
 
 COMMANDS = {
     "run": "measure a path against 'udpmon serve'",
@@ -33,9 +33,14 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(abridged(message))
+
+
 def command_parser(name: str) -> argparse.ArgumentParser:
     """The parser of one subcommand."""
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog=f"udpmon {name}",
         description=COMMANDS[name][0].upper() + COMMANDS[name][1:] + ".",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -47,7 +52,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 def _top_parser() -> argparse.ArgumentParser:
     listing = "\n".join(f"  {name:<9} {job}" for name, job in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="udpmon",
         description="Will this path carry this observing mode?",
         epilog=f"commands:\n{listing}\n\n'udpmon COMMAND --help' lists a command's options.",
@@ -82,7 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return forced or EXIT_NOT_MEASURED
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            print(f"udpmon {name}: {error}", file=sys.stderr)
+            print(f"udpmon {name}: {abridged(str(error))}", file=sys.stderr)
         # Python flushes stdout again on the way out, which may be what failed.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return forced or EXIT_NOT_MEASURED

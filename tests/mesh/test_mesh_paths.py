@@ -4,7 +4,7 @@ import pytest
 
 from support.meshes import FAST, SLOW, correlator, day, station, write_list
 from udpmon.base.errors import InputError
-from udpmon.base.units import parse_time
+from udpmon.base.times import parse_time
 from udpmon.model.windows import idle_reason
 from udpmon.network import stations
 

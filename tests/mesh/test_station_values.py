@@ -3,7 +3,8 @@
 import pytest
 
 from udpmon.base.errors import InputError
-from udpmon.network.reading import times, values
+from udpmon.base.units import parse_ratio
+from udpmon.network.reading import values
 
 MARCH_16_AT_13 = 1805202000
 MARCH_4_AT_13 = 1804165200
@@ -35,20 +36,20 @@ APRIL_3_AT_13 = 1806757200
     ],
 )
 def test_spellings_of_a_time(text):
-    assert times.Calendar([]).end(text) == MARCH_16_AT_13
+    assert values.Calendar([]).end(text) == MARCH_16_AT_13
 
 
 def test_midnight():
-    calendar, midnight = times.Calendar([]), MARCH_16_AT_13 - 13 * 3600
+    calendar, midnight = values.Calendar([]), MARCH_16_AT_13 - 13 * 3600
     assert calendar.start("2027-03-16") == midnight
     assert calendar.end("2027-03-15 24:00") == calendar.end("3/16/2027 12:00 AM") == midnight
 
 
 def test_the_other_dates_of_a_file_settle_the_order():
-    assert times.Calendar(["16/03/2027"]).end("04/03/2027 13:00") == MARCH_4_AT_13
-    assert times.Calendar(["03/16/2027"]).end("04/03/2027 13:00") == APRIL_3_AT_13
+    assert values.Calendar(["16/03/2027"]).end("04/03/2027 13:00") == MARCH_4_AT_13
+    assert values.Calendar(["03/16/2027"]).end("04/03/2027 13:00") == APRIL_3_AT_13
     with pytest.raises(InputError, match="either number could be the month"):
-        times.Calendar(["16/03/2027", "03/16/2027"]).end("04/03/2027 13:00")
+        values.Calendar(["16/03/2027", "03/16/2027"]).end("04/03/2027 13:00")
 
 
 @pytest.mark.parametrize(
@@ -57,28 +58,29 @@ def test_the_other_dates_of_a_file_settle_the_order():
         ("04/03/2027 13:00", "could be the month"),
         ("27/03/16 13:00", "could be the year"),
         ("2027-03-16", "start or the end of that day"),
-        ("2027-03-16 13:00 CET", "known form"),
+        ("2027-03-16 13:00 CET", "zone name CET"),
         ("2027-02-30 13:00", "out of range"),
         ("2027-03-16 24:01", "no such time"),
         ("2027-03-16 13:00 PM", "1 to 12"),
         ("2027y366d00h00m", "no such day"),
-        ("1927-03-16 13:00", "from 2000"),
+        ("1927-03-16 13:00", "year is out of range"),
+        ("1987-03-16 13:00", "from 2000"),
         ("46462.5416666667", "known form"),
     ],
 )
 def test_a_doubtful_time_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
-        times.Calendar([]).end(text)
+        values.Calendar([]).end(text)
 
 
 @pytest.mark.parametrize(
     ("parse", "expected", "texts"),
     [
-        (times.seconds, 5400, ["PT1H30M", "90 min", "1,5 h", "1h30m", "01:30:00", "5400"]),
+        (values.seconds, 5400, ["PT1H30M", "90 min", "1,5 h", "1h30m", "01:30:00", "5400"]),
         (values.capacity, 2_500_000_000, ["2.5G", "2,5 Gbit/s", "2 500 Mbps", "2.5E+09"]),
         (values.capacity, 2_500_000_000, ["2,500,000,000", "2.500.000.000", "2500m", "2.5Gb/s"]),
-        (values.whole(576, 65535), 9000, ["9000", "9,000", "9.000", "9 000", "9000.0"]),
-        (values.ratio, 0.001, ["0.001", "0,001", "1e-3", "1,00E-03", "0.1 %"]),
+        (values.mtu, 9000, ["9000", "9,000", "9.000", "9 000", "9000.0"]),
+        (parse_ratio, 0.001, ["0.001", "0,001", "1e-3", "1,00E-03", "0.1 %"]),
         (values.longitude, -2.3, ["-2.3", "-2,3", "\u22122.3", "2.3 W", "W 2°18'", "2°18'00\"w"]),
         (values.latitude, 0.5, ["0.5", ",5", "+0.5°", "0:30:00 N"]),
         (
@@ -101,10 +103,11 @@ def test_spellings_of_a_value(parse, expected, texts):
 @pytest.mark.parametrize(
     ("parse", "text", "cause"),
     [
-        (times.seconds, "1:30", "whole number of seconds"),
-        (times.seconds, "1h30", "whole number of seconds"),
-        (times.seconds, "P1M", "whole number of seconds"),
-        (times.seconds, "500ms", "whole number of seconds"),
+        (values.seconds, "1:30", "not a duration"),
+        (values.seconds, "1h30", "not a duration"),
+        (values.seconds, "P1M", "not a duration"),
+        (values.seconds, "500ms", "whole number of seconds"),
+        (values.seconds, "2.000", "whole number of seconds"),
         (values.capacity, "1,100 Mbit/s", "decimal comma or mark thousands"),
         (values.capacity, "1000", "check the unit"),
         (values.capacity, "10GB", "not a rate"),

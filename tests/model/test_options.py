@@ -33,8 +33,9 @@ def test_no_option_is_demanded_and_no_default_is_written():
 
 
 def test_each_key_has_one_json_type_however_it_is_typed():
-    one = raw_spec("-b 1G -t 90s --spacing 10 --loss-warn 0 --quiet a --packet-sizes 64")
-    other = raw_spec("-b 7 -t PT1M --spacing 0.5 --loss-warn 1% --quiet a,b --packet-sizes 1k,2k")
+    a, b = "2027-03-16T13:00Z/1h", "2027y076d13h/PT2H"
+    one = raw_spec(f"-b 1G -t 90s --spacing 10 --loss-warn 0 --quiet {a} --packet-sizes 64")
+    other = raw_spec(f"-b 7 -t 60 --spacing .5 --loss-warn 1% --quiet {a},{b} --packet-sizes 1k,2k")
     assert [type(value) for value in one.values()] == [type(value) for value in other.values()]
     assert (one["bandwidth"], one["duration"], other["loss-warn"]) == (10**9, "PT90S", 0.01)
 

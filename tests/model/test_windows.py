@@ -1,8 +1,9 @@
 import pytest
 
 from udpmon.base.errors import InputError
+from udpmon.base.windows import parse_windows
 from udpmon.model.load import load
-from udpmon.model.windows import idle_reason, parse_windows
+from udpmon.model.windows import idle_reason
 
 HOUR = 3600
 

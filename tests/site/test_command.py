@@ -32,7 +32,7 @@ def test_the_packaged_file_is_private_and_read_only():
         ({"listen": "everywhere"}, "ADDRESS:PORT"),
         ({"listen": "127.0.0.1:70000"}, "ADDRESS:PORT"),
         ({"url": "/udpmon"}, "https://ps.example.net/udpmon"),
-        ({"max-age": "3"}, "max-age: '3' is not a duration"),
+        ({"max-age": "1:30"}, "max-age: '1:30' is not a duration"),
         ({"stations": "absent.yaml"}, "absent.yaml"),
         ({"tests": {"users": {}}}, "add a user"),
         ({"tests": {"users": {USER: HASH}, "via": "local"}}, "go together"),

@@ -9,7 +9,8 @@ from contextlib import suppress
 from udpmon.archive.base import Query
 from udpmon.base.errors import InputError
 from udpmon.base.hosts import canonical_host
-from udpmon.base.units import parse_duration, parse_time
+from udpmon.base.times import has_clock, is_date, parse_time
+from udpmon.base.windows import duration_in_place_of_time
 from udpmon.model.modes import parse_mode
 
 LOCATION_HELP = (
@@ -60,8 +61,7 @@ def _host(text: str | None) -> str | None:
 def _moment(text: str | None) -> float | None:
     if text is None:
         return None
-    with suppress(InputError):
-        return time.time() - float(parse_duration(text))
-    with suppress(InputError):
-        return parse_time(f"{text}T00:00Z")
-    return parse_time(text)
+    age = duration_in_place_of_time(text)
+    if age is not None:
+        return time.time() - age
+    return parse_time(text, assume_utc=is_date(text) and not has_clock(text))

@@ -12,7 +12,7 @@ from udpmon.base import jsonio
 from udpmon.base.errors import InputError
 from udpmon.base.hosts import canonical_host, canonical_node
 from udpmon.base.jsonio import Json, lookup
-from udpmon.base.units import parse_time
+from udpmon.base.times import parse_time
 from udpmon.model.load import load
 from udpmon.model.series import series
 
@@ -25,7 +25,7 @@ def failure_from(record: Json, error: Any = None) -> Json:
     error = error or lookup(record, "result.error") or "pScheduler has no result for this run"
     error = str(error).strip()[:_LONGEST_ERROR]
     try:
-        spec = load(record["test"]["spec"])
+        spec = load(record["test"]["spec"], stored=True)
         ends = (spec.source or _lead(record), spec.dest)
         run_id, start = str(record["id"]), jsonio.utc(parse_time(record["schedule"]["start"]))
     except (InputError, LookupError, TypeError, AttributeError) as fault:

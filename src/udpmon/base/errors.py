@@ -5,14 +5,39 @@ EXIT_FAIL = 1
 EXIT_BAD_INPUT = 2
 EXIT_NOT_MEASURED = 3
 
+_LONGEST_VALUE = 80
+_LONGEST_LINE = 900
+_LONGEST_MESSAGE = 20_000
+
 
 class UdpmonError(Exception):
     """The job could not be done. The message names the cause and the fix."""
 
     exit_status = EXIT_NOT_MEASURED
 
+    def __str__(self) -> str:
+        return abridged(super().__str__())
+
 
 class InputError(UdpmonError):
     """What the user typed or supplied is wrong."""
 
     exit_status = EXIT_BAD_INPUT
+
+
+def quoted(value: str) -> str:
+    """A typed value in quotes, for a message. Only the start of a long one is shown."""
+    if len(value) <= _LONGEST_VALUE:
+        return repr(value)
+    return f"{value[: _LONGEST_VALUE // 2]!r}... ({len(value):,} characters)"
+
+
+def abridged(message: str) -> str:
+    """The message without the middle of any huge line, where a huge value would be repeated."""
+    lines = (_without_middle(line, _LONGEST_LINE) for line in message.split("\n"))
+    return _without_middle("\n".join(lines), _LONGEST_MESSAGE)
+
+
+def _without_middle(text: str, longest: int) -> str:
+    kept = longest // 3
+    return text if len(text) <= longest else f"{text[:kept]} [...] {text[-kept:]}"

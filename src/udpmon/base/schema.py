@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import os
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from udpmon.base.errors import InputError
@@ -13,6 +14,7 @@ from udpmon.base.jsonio import Json
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
+_MOST_ERRORS = 100
 _TYPE_NAMES = {
     "array": "a list",
     "boolean": "true or false",
@@ -44,8 +46,8 @@ def check(name: str, value: Any) -> None:
     from jsonschema import Draft7Validator
 
     errors = Draft7Validator(read(name)).iter_errors(value)
-    # A newer format explains every other fault, and a misspelt key a missing one.
-    first = min(errors, key=_urgency, default=None)
+    # Report a newer schema first and an unknown key next, because each can cause other errors.
+    first = min(islice(errors, _MOST_ERRORS), key=_urgency, default=None)
     if first:
         raise InputError(_explain(first, f"the {name}"))
 
@@ -82,6 +84,6 @@ def _unknown_key(where: str, instance: Json, known: Json) -> str:
     import difflib
 
     key = next(str(key) for key in instance if key not in known)
-    close = difflib.get_close_matches(key.lower(), known, n=1)
+    close = difflib.get_close_matches(key[:60].lower(), known, n=1)
     hint = f"did you mean {close[0]!a}?" if close else f"the keys are {', '.join(known)}"
     return f"{where} has an unknown key {key[:60]!a}: {hint}"

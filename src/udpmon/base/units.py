@@ -1,36 +1,85 @@
-"""Rates, sizes, durations and times, as people write them."""
+"""The parsers of numbers, rates, sizes, ratios and durations, wherever they are typed.
+
+A parser reads every spelling that has one meaning. The range that a value must lie in is the
+caller's to check. docs/reference/values.md lists the spellings.
+"""
 
 from __future__ import annotations
 
 import re
-from datetime import datetime, timedelta, timezone
+import unicodedata
 from fractions import Fraction
 
-from udpmon.base.errors import InputError
+from udpmon.base.errors import InputError, quoted
 
-_NUMBER = r"\d{1,20}(?:\.\d{1,20})?|\.\d{1,20}"
-_SCALED = rf"({_NUMBER})(?:[eE]\+?(\d{{1,2}}))? ?(?:([kKmMgGtT])(i?))?"
-_RATE = _SCALED + r"(?:bps|bit/s|b/s|bit)?"
-_SIZE = _SCALED + r"B?"
+# No number, duration or time is longer than this. The limit keeps the patterns below quick.
+LONGEST_QUANTITY = 200
+# The smallest ratio other than 0. No run can send enough packets to tell a smaller one from 0.
+SMALLEST_RATIO = 1e-18
 
-_ISO_DURATION = (
-    rf"P(?=.)(?:({_NUMBER})W)?(?:({_NUMBER})D)?"
-    rf"(?:T(?=.)(?:({_NUMBER})H)?(?:({_NUMBER})M)?(?:({_NUMBER})S)?)?"
-)
-_ISO_SECONDS = (604800, 86400, 3600, 60, 1)
+_DECIMAL = r"[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+"
+_GROUPED = r"[0-9]{1,3}([ ,.'\u2019])[0-9]{3}(?:\1[0-9]{3})*"
+_SCALED = r"(?P<number>.*[0-9]) ?(?:(?P<prefix>[kKmMgGtT])(?P<binary>i?))?"
+_RATE = _SCALED + r"(?:(?i:bits?(?:/s(?:ec)?|ps)?)|b/s|bps|b)?"
+_SIZE = _SCALED + r"(?:B|(?i:bytes?))?"
+
 _UNIT_SECONDS = {
-    "us": Fraction(1, 10**6),
+    **dict.fromkeys(("us", "\u03bcs"), Fraction(1, 10**6)),
     "ms": Fraction(1, 1000),
-    "s": Fraction(1),
-    "m": Fraction(60),
-    "min": Fraction(60),
-    "h": Fraction(3600),
-    "d": Fraction(86400),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), Fraction(1)),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), Fraction(60)),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Fraction(3600)),
+    **dict.fromkeys(("d", "day", "days"), Fraction(86400)),
+    **dict.fromkeys(("w", "week", "weeks"), Fraction(604800)),
 }
-_TIME = (
-    r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d):?([0-5]\d)(?::?((?:[0-5]\d|60)(?:\.\d{1,9})?))?)?"
-    r" ?(Z|UTC|([+-])([01]\d)(?::?([0-5]\d))?)?"
-)
+_DURATION_PART = r"([0-9]{1,20}(?:[.,][0-9]{1,20})?|\.[0-9]{1,20}) ?([a-z\u03bc]+|$) ?"
+
+
+def plain(text: str) -> str:
+    """The text with a word processor's dashes, spaces and wide digits turned back into ASCII."""
+    if text.isascii():
+        return text
+    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
+
+
+def tidied(written: str) -> str:
+    """A typed quantity in plain characters, with single spaces. A huge one is refused."""
+    text = written.strip()
+    if len(text) > LONGEST_QUANTITY:
+        raise InputError(f"{quoted(written)} is too long; the most is {LONGEST_QUANTITY}")
+    return " ".join(plain(text).split())
+
+
+def _decimal_value(text: str) -> Fraction | None:
+    """The value of 2.5, 2,5 or 25e-1, or None. A comma is always a decimal comma here."""
+    text = re.sub("(?<=[0-9])_(?=[0-9])", "", text)
+    if not re.fullmatch(rf"[+-]?(?:{_DECIMAL})(?:[eE][+-]?[0-9]{{1,3}})?", text):
+        return None
+    return Fraction(text.replace(",", "."))
+
+
+def without_grouping(text: str) -> str:
+    """The digits of a number that is written in thousands, as 9,000. Other text is unchanged."""
+    return re.sub("[^0-9]", "", text) if re.fullmatch(_GROUPED, text) else text
+
+
+def _number(text: str, written: str) -> Fraction | None:
+    """The value of a number that may have thousands marks. A single point is a decimal point."""
+    if re.fullmatch("[1-9][0-9]{0,2},[0-9]{3}", text):
+        raise InputError(
+            f"in {quoted(written)} the comma could be a decimal comma or mark thousands; "
+            f"write {text.replace(',', '.')} or {text.replace(',', '')}"
+        )
+    value = _decimal_value(text)
+    return _decimal_value(without_grouping(text)) if value is None else value
+
+
+def parse_number(written: str) -> float:
+    """A number with no unit."""
+    value = _number(tidied(written), written)
+    if value is None or abs(value) > 10**308:
+        raise InputError(f"{quoted(written)} is not a plain number")
+    return float(value)
 
 
 def parse_rate(text: str) -> int:
@@ -39,35 +88,62 @@ def parse_rate(text: str) -> int:
 
 
 def parse_size(text: str) -> int:
-    """Bytes, with the same suffixes as a rate."""
+    """Bytes, with the same prefixes as a rate."""
     return _scaled(_SIZE, text, "a size: write whole bytes, such as 8972 or 64Mi")
 
 
-def _scaled(pattern: str, text: str, expected: str) -> int:
-    match = re.fullmatch(pattern, text.strip(), re.ASCII)
-    if match:
-        number, exponent, prefix, binary = match.groups()
-        value: Fraction = Fraction(number) * 10 ** int(exponent or 0)
-        if prefix:
-            value *= (1024 if binary else 1000) ** ("kmgt".index(prefix.lower()) + 1)
-        if value.denominator == 1 or binary:
+def _scaled(pattern: str, written: str, expected: str) -> int:
+    match = re.fullmatch(pattern, tidied(written))
+    value = _number(match["number"], written) if match else None
+    if match and value is not None and 0 <= value < 10**120:
+        if match["prefix"]:
+            power = "kmgt".index(match["prefix"].lower()) + 1
+            value *= (1024 if match["binary"] else 1000) ** power
+        # A small value with a fraction, such as 1.5, has probably lost its prefix.
+        if value.denominator == 1 or match["binary"] or value >= 10**6:
             return round(value)
-    raise InputError(f"{text!a} is not {expected}")
+    raise InputError(f"{quoted(written)} is not {expected}")
 
 
-def parse_duration(text: str) -> Fraction:
-    """Seconds, from ISO 8601 (PT30S) or a number and a unit (30s, 100ms, 5m, 2h)."""
-    iso = re.fullmatch(_ISO_DURATION, text.strip().upper(), re.ASCII)
+def parse_ratio(written: str) -> float:
+    """A ratio from 0 to 1, from a number (0.001) or a percentage (0.1 %)."""
+    number, percent, rest = tidied(written).partition("%")
+    value = None if rest else _decimal_value(number.strip())
+    if value is None or not 0 <= value <= (100 if percent else 1):
+        raise InputError(f"{quoted(written)} is not a ratio from 0 to 1, such as 0.001 or 0.1%")
+    value /= 100 if percent else 1
+    if value and float(value) < SMALLEST_RATIO:
+        raise InputError(f"{quoted(written)} is too small; give 0, or {SMALLEST_RATIO:g} or more")
+    return float(value)
+
+
+def parse_duration(written: str) -> Fraction:
+    """Seconds, from 30, 100ms, 1h30m, 90 minutes, 01:30:00 or ISO 8601 (PT1H30M)."""
+    text = tidied(written)
+    if re.fullmatch("[0-9.,]+ ?M", text):
+        raise InputError(f"{quoted(written)} is not a duration: M could be months; write min")
+    text = _in_units(text.lower())
+    parts = re.findall(_DURATION_PART, text) if re.fullmatch(f"(?:{_DURATION_PART})+", text) else []
+    # A number alone counts seconds, but the last number of 1h30 has no clear unit.
+    units = [unit or ("s" if len(parts) == 1 else "") for _, unit in parts]
+    if not parts or not all(unit in _UNIT_SECONDS for unit in units):
+        raise InputError(
+            f"{quoted(written)} is not a duration: write it like 100ms, 30s, 1h30m or 2d,"
+            " or in ISO 8601 without months or years (PT30S)"
+        )
+    numbers = (_number(number, written) or 0 for number, _ in parts)
+    return sum((number * _UNIT_SECONDS[unit] for number, unit in zip(numbers, units)), Fraction(0))
+
+
+def _in_units(text: str) -> str:
+    """Rewrite the other forms of a duration as numbers with units, as in 1h30m."""
+    clock = re.fullmatch("([0-9]{1,4}):([0-5][0-9]):([0-5][0-9])", text)
+    if clock:
+        return "{}h{}m{}s".format(*clock.groups())
+    iso = re.fullmatch("p([0-9.,]+w)?([0-9.,]+d)?(?:t(.+))?", text)
     if iso:
-        parts = (Fraction(part or 0) * unit for part, unit in zip(iso.groups(), _ISO_SECONDS))
-        return sum(parts, Fraction(0))
-    plain = re.fullmatch(rf"({_NUMBER}) ?([a-z]+)", text.strip(), re.ASCII)
-    if plain and plain[2] in _UNIT_SECONDS:
-        return Fraction(plain[1]) * _UNIT_SECONDS[plain[2]]
-    raise InputError(
-        f"{text!a} is not a duration: write a number and a unit (100ms, 30s, 5m, 2h, 1d)"
-        " or ISO 8601 without months or years (PT30S)"
-    )
+        return "".join(iso.groups(""))
+    return {"hourly": "1h", "daily": "1d", "weekly": "1w"}.get(text, text)
 
 
 def iso_duration(seconds: Fraction | float) -> str:
@@ -79,23 +155,3 @@ def decimal(value: Fraction | float) -> str:
     """A number that is not negative, to nine places, with no exponent or trailing zeros."""
     whole, billionths = divmod(round(Fraction(value) * 10**9), 10**9)
     return f"{whole}.{billionths:09d}".rstrip("0").rstrip(".")
-
-
-def parse_time(text: str) -> float:
-    """Unix seconds, from an ISO 8601 time that states its zone."""
-    match = re.fullmatch(_TIME, text.strip().upper(), re.ASCII)
-    if not match:
-        raise InputError(f"{text!a} is not a time: write it like 2026-01-31T12:00Z")
-    year, month, day, hour, minute, second, zone, sign, zone_hours, zone_minutes = match.groups()
-    if not zone:
-        fixed = f"{year}-{month}-{day}T{hour or '00'}:{minute or '00'}:{second or '00'}Z"
-        raise InputError(f"{text!a} has no time zone: for UTC, write {fixed}")
-    clock = timedelta(hours=int(hour or 0), minutes=int(minute or 0), seconds=float(second or 0))
-    offset = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
-    try:
-        midnight = datetime(int(year), int(month), int(day), tzinfo=timezone.utc)
-    except ValueError as error:
-        raise InputError(f"{text!a} is not a date: {error}") from None
-    if clock > timedelta(days=1) or not 1970 <= midnight.year < 9000:
-        raise InputError(f"{text!a} is not a time: the hour or the year is out of range")
-    return midnight.timestamp() + (clock + (offset if sign == "-" else -offset)).total_seconds()

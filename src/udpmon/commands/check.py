@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 import signal
 import time
 from contextlib import suppress
@@ -11,10 +10,10 @@ from typing import Callable, NoReturn
 
 from udpmon.archive import default_location, open_archive
 from udpmon.archive.options import LOCATION_HELP
-from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base.errors import InputError, UdpmonError, abridged, quoted
 from udpmon.base.hosts import canonical_host
 from udpmon.base.jsonio import Json
-from udpmon.base.units import parse_duration
+from udpmon.base.units import parse_duration, parse_number, parse_ratio
 from udpmon.model.modes import parse_mode
 from udpmon.views.check import nagios
 from udpmon.views.check.judge import (
@@ -43,8 +42,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--receiver", required=True, type=_typed(canonical_host), metavar="HOST", help="as tested")
     add("--series", required=True, type=_series, help="a mode, or a series from 'udpmon history'")
     add("--metric", choices=METRIC_NAMES, default=VERDICT, help="what to judge (default: verdict)")
-    add("--warning", type=_typed(_limit), metavar="N", help="a figure above this warns")
-    add("--critical", type=_typed(_limit), metavar="N", help="a figure above this is critical")
+    add("--warning", metavar="N", help="a figure above this warns")
+    add("--critical", metavar="N", help="a figure above this is critical")
     seconds: Json = {"type": _typed(_seconds), "metavar": "DURATION"}
     add("--max-age", default="3h", help="an older run is unknown (default: 3h)", **seconds)
     add("--timeout", default="30s", help="give up on the archive (default: 30s)", **seconds)
@@ -100,9 +99,12 @@ def _latest(args: argparse.Namespace) -> Json | None:
 
 
 def _check_limits(args: argparse.Namespace) -> None:
-    given = [limit for limit in (args.warning, args.critical) if limit is not None]
-    if given and args.metric == VERDICT:
+    """Turn --warning and --critical into numbers that suit the metric."""
+    if args.metric == VERDICT and (args.warning, args.critical) != (None, None):
         _usage_error("--warning and --critical are limits of a figure; add --metric")
+    args.warning = _limit("--warning", args.warning, args.metric)
+    args.critical = _limit("--critical", args.critical, args.metric)
+    given = [limit for limit in (args.warning, args.critical) if limit is not None]
     if given != sorted(given):
         _usage_error("--warning must not be above --critical")
     if given and METRICS[args.metric].counts_delivery and max(given) >= 1:
@@ -111,7 +113,9 @@ def _check_limits(args: argparse.Namespace) -> None:
 
 def _usage_error(message: str) -> NoReturn:
     """Monitors show stdout alone."""
-    raise SystemExit(_report(unknown("bad usage", f"{message}; see 'udpmon check --help'")))
+    raise SystemExit(
+        _report(unknown("bad usage", f"{abridged(message)}; see 'udpmon check --help'"))
+    )
 
 
 def _typed(parse: Callable[[str], object]) -> Callable[[str], object]:
@@ -131,14 +135,21 @@ def _series(text: str) -> str:
 
 
 def _seconds(text: str) -> float:
-    seconds = parse_duration(f"{text}s" if text.isdigit() else text)
+    seconds = parse_duration(text)
     if not 0.001 <= seconds <= _LONGEST_S:
-        raise InputError(f"{text!a} must be from 1ms to 366d")
+        raise InputError(f"{quoted(text)} must be from 1ms to 366d")
     return float(seconds)
 
 
-def _limit(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    raise InputError(f"{text!a} is not a number from 0 up")
+def _limit(option: str, text: str | None, metric: str) -> float | None:
+    if text is None:
+        return None
+    try:
+        if "%" in text and METRICS[metric].counts_delivery:
+            return parse_ratio(text)
+        number = parse_number(text)
+    except InputError as error:
+        _usage_error(f"{option}: {error}")
+    if number < 0:
+        _usage_error(f"{option}: {quoted(text)} is not a number from 0 up")
+    return number

@@ -8,7 +8,8 @@ import sys
 import time
 
 from udpmon.base.errors import EXIT_OK, InputError
-from udpmon.model.windows import moment, parse_end
+from udpmon.base.times import iso_time
+from udpmon.base.windows import parse_end
 from udpmon.safety import hold
 
 _EXAMPLES = """\
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         now = time.time()
         until = parse_end(args.until, now)
         if until <= now:
-            raise InputError(f"{moment(until)} has passed: it is now {moment(int(now))}")
+            raise InputError(f"{iso_time(until)} has passed: it is now {iso_time(int(now))}")
         hold.place(math.ceil(until))
     print(hold.active() or "The host is not held.")
     caveat = hold.caveat()

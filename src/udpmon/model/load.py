@@ -12,10 +12,11 @@ from udpmon.base.formatting import format_rate
 from udpmon.base.hosts import as_address, canonical_host, canonical_node
 from udpmon.base.jsonio import Json, dumps
 from udpmon.base.units import decimal, parse_duration, parse_rate, parse_size
+from udpmon.base.windows import parse_windows
+from udpmon.model.limits import check_limits
 from udpmon.model.modes import Mode, parse_mode
 from udpmon.model.rules import check_combination
 from udpmon.model.spec import MIN_LATENCY_SIZE, SERVE_PORT, Reservation, Spec, wire_overhead
-from udpmon.model.windows import parse_windows
 
 __all__ = ["canonical_host", "load"]
 
@@ -43,8 +44,13 @@ class _Traffic(NamedTuple):
     spacings: tuple[Fraction, ...]
 
 
-def load(raw: Json, default_port: int = SERVE_PORT) -> Spec:
-    """Check a spec and apply its defaults. The first fault raises InputError."""
+def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> Spec:
+    """Check a spec and apply its defaults. The first fault raises InputError.
+
+    A ``stored`` spec is one of a run that is over. The limits on new input do not apply to it.
+    """
+    if not stored:
+        check_limits(raw)
     schema.check("spec", raw)
     try:
         dumps(raw)

@@ -1,20 +1,27 @@
 """The options of ``pscheduler task udpmon`` and ``udpmon run``: one for each spec key.
 
-No option is demanded and no default is written, since pScheduler may lay the outcome over
-an imported spec. Each key gets one JSON type, since archives index specs.
+No option is required and no default is written, because pScheduler may merge the result into
+an imported spec. Each key always gets the same JSON type, because archives index specs. Values
+are written as plain numbers and in ISO 8601, which every release at the other end can read.
 """
 
 from __future__ import annotations
 
 import argparse
-import math
 from typing import Any, Callable, NamedTuple, NoReturn, Sequence
 
 from udpmon.base import schema
-from udpmon.base.errors import InputError
+from udpmon.base.errors import InputError, quoted
 from udpmon.base.jsonio import Json
-from udpmon.base.units import iso_duration, parse_duration, parse_rate, parse_size
-from udpmon.model.windows import split_list
+from udpmon.base.units import (
+    iso_duration,
+    parse_duration,
+    parse_number,
+    parse_rate,
+    parse_ratio,
+    parse_size,
+)
+from udpmon.base.windows import iso_window, split_list
 
 _EXAMPLES = """\
 examples:
@@ -33,20 +40,7 @@ def _integer(text: str) -> int:
     try:
         return int(text, 16 if text.lower().startswith("0x") else 10)
     except ValueError:
-        raise InputError(f"{text!a} is not a whole number") from None
-
-
-def _number(text: str) -> float:
-    try:
-        if math.isfinite(float(text)):
-            return float(text)
-    except ValueError:
-        pass
-    raise InputError(f"{text!a} is not a plain number")
-
-
-def _ratio(text: str) -> float:
-    return float(f"{_number(text[:-1]) / 100:.12g}") if text.endswith("%") else _number(text)
+        raise InputError(f"{quoted(text)} is not a whole number") from None
 
 
 def _duration(text: str) -> str:
@@ -54,17 +48,17 @@ def _duration(text: str) -> str:
 
 
 class _Option(NamedTuple):
-    key: str  # a dot leads into an object
-    metavar: str = ""  # none: a switch. Ending in ",...": a list
+    key: str  # With a dot, a key inside an object.
+    metavar: str = ""  # Empty for a switch. That of a list ends in ",...".
     parse: Callable[[str], Any] = str
-    short: str = ""  # as in the stock throughput test
+    short: str = ""  # The same letter as in the stock throughput test.
 
     @property
     def flag(self) -> str:
         return "--no-offload" if self.key == "offload" else "--" + self.key.replace(".", "-")
 
     @property
-    def switched(self) -> bool:
+    def switch_value(self) -> bool:
         """The value that a switch gives its key."""
         return not self.flag.startswith("--no-")
 
@@ -98,7 +92,7 @@ _GROUPS = {
         _Option("mode", "MODE"),
         _Option("station", "CODE"),
         _Option("bandwidth", "RATE", parse_rate, "-b"),
-        _Option("spacing", "MICROSECONDS", _number),
+        _Option("spacing", "MICROSECONDS", parse_number),
         _Option("packet-size", "BYTES", parse_size),
         _Option("parallel", "FLOWS", _integer, "-P"),
         _Option("duration", "DURATION", _duration, "-t"),
@@ -107,26 +101,26 @@ _GROUPS = {
         _Option("burst-size", "PACKETS", _integer),
         _Option("burst-gap", "DURATION", _duration),
         _Option("packet-sizes", "BYTES,...", parse_size),
-        _Option("spacings", "MICROSECONDS,...", _number),
+        _Option("spacings", "MICROSECONDS,...", parse_number),
         _Option("overload"),
     ),
     "verdict and circuit": (
-        _Option("loss-warn", "RATIO", _ratio),
-        _Option("loss-fail", "RATIO", _ratio),
+        _Option("loss-warn", "RATIO", parse_ratio),
+        _Option("loss-fail", "RATIO", parse_ratio),
         _Option("reservation.id", "NAME"),
-        _Option("reservation.windows", "START/END,..."),
+        _Option("reservation.windows", "START/END,...", iso_window),
         _Option("reservation.capacity", "RATE", parse_rate),
         _Option("reservation.mtu", "BYTES", parse_size),
         _Option("reservation.vlan", "NUMBER", _integer),
-        _Option("quiet", "START/END,..."),
+        _Option("quiet", "START/END,...", iso_window),
     ),
     "tuning and detail": (
         _Option("buffer-size", "BYTES", parse_size),
         _Option("offload"),
         _Option("sender-cpu", "CPU", _integer),
         _Option("receiver-cpu", "CPU", _integer),
-        _Option("histogram-width", "MICROSECONDS", _number),
-        _Option("histogram-origin", "MICROSECONDS", _number),
+        _Option("histogram-width", "MICROSECONDS", parse_number),
+        _Option("histogram-origin", "MICROSECONDS", parse_number),
         _Option("check-payload"),
         _Option("one-way-delay"),
         _Option("host-counters"),
@@ -141,7 +135,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         group = parser.add_argument_group(title)
         for option in options:
             flags = filter(None, (option.short, option.flag))
-            kind: Json = {"action": "store_const", "const": option.switched}
+            kind: Json = {"action": "store_const", "const": option.switch_value}
             if option.metavar:
                 kind = {"action": "append" if option.is_list else "store"}
                 kind["metavar"] = option.metavar
@@ -205,7 +199,7 @@ def spec_to_cli(raw: Json) -> list[str]:
         parent, _, key = option.key.rpartition(".")
         value = (raw.get(parent, {}) if parent else raw).get(key)
         if not option.metavar:
-            words += [option.flag] if value is option.switched else []
+            words += [option.flag] if value is option.switch_value else []
         elif value is not None:
             text = ",".join(map(_word, value)) if isinstance(value, list) else _word(value)
             if text.startswith(("-", "@")):  # or it would be read as an option, or a file

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Tuple
 
 from udpmon.base.jsonio import Json
+from udpmon.base.windows import Window
 from udpmon.model.modes import Mode
-
-Window = Tuple[float, float]  # start and end, in Unix seconds
 
 SERVE_PORT = 14233
 PSCHEDULER_PORT = 5201

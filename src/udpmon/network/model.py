@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Iterator, Mapping
 
 from udpmon.base.jsonio import Json
-from udpmon.model.spec import Reservation, Spec, Window
+from udpmon.base.windows import Window
+from udpmon.model.spec import Reservation, Spec
 
 PERIODS_UNTIL_STALE = 3
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Iterable, Iterator
 
+from udpmon.base import windows
 from udpmon.base.errors import InputError
+from udpmon.base.windows import Window
 from udpmon.model.series import series
-from udpmon.model.spec import Reservation, Window
-from udpmon.network import specs, windows
+from udpmon.model.spec import Reservation
+from udpmon.network import specs
 from udpmon.network.model import Booking, Cell, Grid, Path, Settings, Station
 from udpmon.network.reading.values import mode_order
 

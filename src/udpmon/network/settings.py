@@ -6,9 +6,10 @@ import zlib
 from typing import Callable
 from urllib.parse import urlsplit
 
-from udpmon.base.errors import InputError
+from udpmon.base.errors import InputError, quoted
+from udpmon.base.units import parse_ratio
 from udpmon.network.model import Settings
-from udpmon.network.reading import times, values
+from udpmon.network.reading import values
 from udpmon.network.reading.listing import Entry, slug
 
 FORMAT_VERSION = 1
@@ -20,8 +21,8 @@ _OPTIONS: dict[str, Callable[[str], object]] = {
     "ip-version": lambda text: int(values.one_of(("4", "6"))(text)),
     "ip-tos": values.whole(0, 255),
     "data-port": values.whole(1024, 65535),
-    "loss-warn": values.ratio,
-    "loss-fail": values.ratio,
+    "loss-warn": parse_ratio,
+    "loss-fail": parse_ratio,
 }
 
 
@@ -34,7 +35,7 @@ def parse(entry: Entry) -> Settings:
         id=slug(name) or f"mesh-{zlib.crc32(name.encode()):08x}",
         name=name,
         period_s=entry.get("period", _period) or DEFAULT_PERIOD_S,
-        duration_s=entry.get("duration", times.seconds) or DEFAULT_DURATION_S,
+        duration_s=entry.get("duration", values.seconds) or DEFAULT_DURATION_S,
         archives=_archives(entry),
         site_url=entry.get("site", _base_url),
         grafana_url=entry.get("grafana", _base_url),
@@ -49,9 +50,9 @@ def _version(text: str) -> None:
 
 
 def _period(text: str) -> int:
-    period_s = times.seconds(text)
+    period_s = values.seconds(text)
     if not 60 <= period_s <= 7 * 86400:
-        raise InputError(f"{text!r} is {period_s} s; give from 1min to 7d, such as 1h")
+        raise InputError(f"{quoted(text)} is {period_s} s; give from 1min to 7d, such as 1h")
     return period_s
 
 
@@ -81,14 +82,14 @@ def _esmond_url(text: str) -> str:
     if url.count("/") == 2:
         return f"{url}/esmond/perfsonar/archive/"
     if "/esmond" not in urlsplit(url).path:
-        raise InputError(f"{text!r} is not like https://HOST/esmond/perfsonar/archive/")
+        raise InputError(f"{quoted(text)} is not like https://HOST/esmond/perfsonar/archive/")
     return f"{url}/"
 
 
 def _opensearch_url(text: str) -> str:
     url = _base_url(text)
     if "/esmond" in urlsplit(url).path:
-        raise InputError(f"{text!r} is the address of an esmond; give it as the esmond setting")
+        raise InputError(f"{quoted(text)} is the URL of an esmond; give it as the esmond setting")
     return url
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from udpmon.base import windows
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.base.units import iso_duration
 from udpmon.model.load import load
 from udpmon.model.spec import PSCHEDULER_PORT, Spec
-from udpmon.network import windows
 from udpmon.network.model import Path, Settings
 
 
@@ -34,13 +34,13 @@ def restrictions(path: Path) -> Json:
     booked = path.reservation
     fields = {
         "id": booked.id,
-        "windows": windows.spell(booked.windows),
+        "windows": windows.iso_windows(booked.windows),
         "capacity": booked.capacity,
         "mtu": booked.mtu,
         "vlan": booked.vlan,
     }
     reservation = {key: str(value) for key, value in fields.items() if value}
-    both = {"reservation": reservation, "quiet": windows.spell(path.quiet)}
+    both = {"reservation": reservation, "quiet": windows.iso_windows(path.quiet)}
     return {key: value for key, value in both.items() if value}
 
 

@@ -6,12 +6,12 @@ import os
 from typing import Callable, Iterable
 
 from udpmon.base.errors import InputError
-from udpmon.model.spec import Window
+from udpmon.base.windows import Window
 from udpmon.network import paths, settings
 from udpmon.network.model import Booking, Mesh, Station
 from udpmon.network.reading import text, values
 from udpmon.network.reading.listing import Entry, Listing, slug, suggestion
-from udpmon.network.reading.times import Calendar
+from udpmon.network.reading.values import Calendar
 
 ROLES = ("telescope", "correlator", "both")
 Finder = Callable[[str], str]  # from a station's name or code to its id
@@ -94,7 +94,7 @@ def _booking(entry: Entry, calendar: Calendar, find: Finder) -> Booking:
         peer=entry.get("peer", find),
         window=_window(entry, calendar) if timed else None,
         capacity=entry.get("capacity", values.capacity),
-        mtu=entry.get("mtu", values.whole(576, 65535)),
+        mtu=entry.get("mtu", values.mtu),
         vlan=entry.get("vlan", values.whole(1, 4094)),
         where=entry.where,
     )

@@ -7,7 +7,8 @@ from typing import Any
 
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
-from udpmon.base.units import parse_duration, parse_time
+from udpmon.base.times import parse_time
+from udpmon.base.units import parse_duration
 from udpmon.model.spec import Spec
 from udpmon.perfsonar import cancel, sdk, shares
 from udpmon.run import client, participant

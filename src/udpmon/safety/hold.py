@@ -9,8 +9,7 @@ from contextlib import suppress
 
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.jsonio import dumps
-from udpmon.base.units import parse_time
-from udpmon.model.windows import moment
+from udpmon.base.times import iso_time, parse_time
 from udpmon.safety.files import read_json
 
 SYSTEM_PATH = "/var/lib/udpmon/hold/hold.json"
@@ -34,7 +33,7 @@ def active(now: float | None = None) -> str | None:
         )
     if until <= (time.time() if now is None else now):
         return None
-    return f"The host is held for an observation until {moment(until)}."
+    return f"The host is held for an observation until {iso_time(until)}."
 
 
 def _read_until() -> float:
@@ -55,7 +54,7 @@ def place(until: float) -> None:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".new-") as scratch:
             draft = os.path.join(scratch, "hold")
             with open(draft, "w", encoding="ascii") as file:
-                file.write(dumps({"schema": 1, "until": moment(until)}) + "\n")
+                file.write(dumps({"schema": 1, "until": iso_time(until)}) + "\n")
                 file.flush()
                 os.fsync(file.fileno())
             os.replace(draft, path())

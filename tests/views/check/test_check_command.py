@@ -121,7 +121,7 @@ def test_a_server_that_is_down_or_silent(check, path, listens):
         (["--max-age", "soon"], "not a duration"),
         (["--sender", "a b"], "not a host name"),
         (["--warning", "1"], "add --metric"),
-        (["--metric", "loss", "--warning", "nan"], "not a number"),
+        (["--metric", "loss", "--warning", "nan"], "not a plain number"),
         (["--metric", "loss", "--critical", "5"], "shares below 1"),
         (["--metric", "jitter", "--warning", "9", "--critical", "1"], "must not be above"),
         (["--nonsense"], "unrecognized"),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Callable, Collection, NamedTuple, TypeVar
 
 from udpmon.base.errors import InputError
+from udpmon.base.units import plain
 
 T = TypeVar("T")
 
@@ -93,11 +94,6 @@ def clean(text: str) -> str:
         text = unicodedata.normalize("NFC", text)
     lines = (" ".join(line.split()) for line in text.splitlines())
     return "\n".join(line for line in lines if line)
-
-
-def plain(text: str) -> str:
-    """The ASCII that a number, date, host or mode stood for before a word processor saw it."""
-    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
 
 
 def key_of(text: str) -> str:

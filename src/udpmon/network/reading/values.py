@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+import time
 from fractions import Fraction
-from typing import Callable, Collection
+from typing import Callable, Collection, Iterable
 from urllib.parse import urlsplit
 
-from udpmon.base.errors import InputError
+from udpmon.base import units
+from udpmon.base.errors import InputError, quoted
 from udpmon.base.hosts import canonical_host, canonical_node
+from udpmon.base.times import day_comes_first, parse_time
+from udpmon.base.units import plain
 from udpmon.model.modes import parse_mode
-from udpmon.network.reading.listing import plain, suggestion
+from udpmon.network.reading.listing import suggestion
 
-_PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
-_GROUPED = re.compile(r"\d{1,3}([ ,.'\u2019])\d{3}(?:\1\d{3})*")
 _DECIMAL = r"(?:\d{1,15}(?:[.,]\d{1,20})?|[.,]\d{1,20})(?:e[+-]?\d\d?)?"
 _ANGLE = re.compile(
     rf"(?P<sign>[+-]?) ?(?P<d>{_DECIMAL}) ?(?:(?:°|deg|:| ) ?"
@@ -34,17 +36,17 @@ def label(text: str) -> str:
     bad = re.search(r"[<>{}\\\"|$%]", name)
     if bad or not name.isprintable():
         what = repr(bad.group()) if bad else "a control character"
-        raise InputError(f"{name!r} has {what} in it; remove that")
+        raise InputError(f"{quoted(name)} has {what} in it; remove that")
     if "\ufffd" in name or re.search("[\xc2\xc3][\x80-\xbf]", name):
-        raise InputError(f"{name!r} has been through a wrong encoding; type it again")
+        raise InputError(f"{quoted(name)} has been through a wrong encoding; type it again")
     if len(name) > 64:
-        raise InputError(f"{name!r} is longer than 64 characters; shorten it")
+        raise InputError(f"{quoted(name)} is longer than 64 characters; shorten it")
     return name
 
 
 def code(text: str) -> str:
     if not re.fullmatch("[A-Za-z][A-Za-z0-9]", text):
-        raise InputError(f"{text!r} is not a two-letter station code, such as Ef")
+        raise InputError(f"{quoted(text)} is not a two-letter station code, such as Ef")
     return text.capitalize()
 
 
@@ -52,7 +54,7 @@ def one_of(known: Collection[str]) -> Callable[[str], str]:
     def parse(text: str) -> str:
         word = plain(text).lower()
         if word not in known:
-            raise InputError(f"{text!r} is unknown; {suggestion(word, known)}")
+            raise InputError(f"{quoted(text)} is unknown; {suggestion(word, known)}")
         return word
 
     return parse
@@ -95,51 +97,70 @@ def url(text: str) -> str:
     except ValueError:
         usable = False
     if not usable or not re.fullmatch(r"[A-Za-z0-9:/._~\[\]-]+", text):
-        raise InputError(f"{text!r} is not a plain URL such as https://archive.example.net/path")
+        raise InputError(
+            f"{quoted(text)} is not a plain URL such as https://archive.example.net/path"
+        )
     return parts._replace(netloc=parts.netloc.lower()).geturl()
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
+    """A parser of whole numbers in a range. A spreadsheet may write 9000 as 9,000 or 9000.0."""
+
     def parse(written: str) -> int:
-        text = plain(written)
-        digits = (
-            re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else re.sub(r"[.,]0+$", "", text)
-        )
+        digits = re.sub(r"[.,]0+$", "", units.without_grouping(units.tidied(written)))
         if not re.fullmatch(r"[0-9]{1,9}", digits) or not low <= int(digits) <= high:
-            raise InputError(f"{written!r} is not a whole number from {low} to {high}")
+            raise InputError(f"{quoted(written)} is not a whole number from {low} to {high}")
         return int(digits)
 
     return parse
 
 
-def ratio(written: str) -> float:
-    parts = re.fullmatch(rf"({_DECIMAL}) ?(%?)", plain(written).lower())
-    value = _fraction(parts[1]) / (100 if parts[2] else 1) if parts else -1
-    if not 0 <= value <= 1:
-        raise InputError(f"{written!r} is not a ratio from 0 to 1, such as 0.001 or 0.1 %")
-    return float(value)
+def mtu(written: str) -> int:
+    """Bytes. An MTU has no fraction, so 9.000 and 9,000 are both 9000."""
+    size = units.parse_size(units.without_grouping(units.tidied(written)))
+    if not 576 <= size <= 65535:
+        raise InputError(f"{quoted(written)} is not a whole number from 576 to 65535")
+    return size
 
 
 def capacity(written: str) -> int:
-    """Bit/s, from 10G, 2,5 Gbit/s or 1 100 Mbps."""
-    parts = re.fullmatch(
-        r"(.*\d) ?([kKmMgGtT]?)(?:(?i:bits?(?:/s(?:ec)?|ps)?)|b/s|bps|b)?", plain(written)
-    )
-    number = parts[1].lower() if parts else ""
-    grouped = _GROUPED.fullmatch(number)
-    if grouped and number.count(",") == 1:
-        raise InputError(
-            f"in {written!r} the comma could be a decimal comma or mark thousands; "
-            f"write {number.replace(',', '.')} or {number.replace(',', '')}"
-        )
-    if grouped and number.count(".") != 1:
-        number = re.sub(r"\D", "", number)
-    if not parts or not re.fullmatch(_DECIMAL, number):
-        raise InputError(f"{written!r} is not a rate in bit/s, such as 10G or 2.5 Gbit/s")
-    rate = round(_fraction(number) * _PREFIXES[parts[2].lower()])
+    """Bit/s. A rate that no circuit has was probably written without its unit."""
+    rate = units.parse_rate(written)
     if not 10**6 <= rate <= 10**13:
-        raise InputError(f"{written!r} would be {rate} bit/s; check the unit, as in 10G or 1100M")
+        raise InputError(
+            f"{quoted(written)} would be {rate} bit/s; check the unit, as in 10G or 1100M"
+        )
     return rate
+
+
+def seconds(written: str) -> int:
+    """A duration in whole seconds. Letter case does not matter in a list, so 5M is 5 minutes."""
+    length = units.parse_duration(written.lower())
+    # A spreadsheet may write 2000 as 2.000.
+    if length < 1 or length.denominator != 1 or re.search(r"[1-9]\d*\.\d{3}(?!\d)", written):
+        raise InputError(
+            f"{quoted(written)} is not a whole number of seconds; write it like 30s, 20min or 1h"
+        )
+    return int(length)
+
+
+class Calendar:
+    """Reads the times of one list, in UTC. Its other dates settle one such as 03/04/2027."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._day_first = day_comes_first(texts)
+
+    def start(self, text: str) -> float:
+        return self._time(text, needs_clock=False)
+
+    def end(self, text: str) -> float:
+        return self._time(text, needs_clock=True)
+
+    def _time(self, text: str, needs_clock: bool) -> float:
+        unix = parse_time(text, assume_utc=True, needs_clock=needs_clock, day_first=self._day_first)
+        if not 2000 <= time.gmtime(unix).tm_year <= 2200:
+            raise InputError(f"in {quoted(text)} the year is not from 2000 to 2200; check it")
+        return unix // 1
 
 
 def latitude(text: str) -> float:
@@ -151,7 +172,7 @@ def longitude(text: str) -> float:
 
 
 def _angle(written: str, sides: str, limit: int) -> float:
-    text = plain(written.replace("\u00ba", "°")).lower()
+    text = units.tidied(written.replace("\u00ba", "°")).lower()
     side = next((letter for letter in (text[:1], text[-1:]) if letter in sides), "")
     parts = _ANGLE.fullmatch(text.strip(side + " "))
     if parts and not (side and parts["sign"]):
@@ -160,7 +181,7 @@ def _angle(written: str, sides: str, limit: int) -> float:
         if size <= limit and max(minutes, seconds) < 60:
             return round(float(-size if parts["sign"] == "-" or side == sides[1] else size), 6)
     raise InputError(
-        f"{written!r} is not an angle from -{limit} to {limit} degrees, such as 50.525"
+        f"{quoted(written)} is not an angle from -{limit} to {limit} degrees, such as 50.525"
     )
 
 

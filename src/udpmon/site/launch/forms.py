@@ -8,13 +8,13 @@ from typing import NamedTuple, Sequence
 
 from werkzeug.datastructures import MultiDict
 
-from udpmon.base import schema
+from udpmon.base import schema, windows
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.model.load import load
 from udpmon.model.options import add_options, cli_to_spec
 from udpmon.model.spec import Spec
-from udpmon.network import paths, specs, windows
+from udpmon.network import paths, specs
 from udpmon.network.model import Mesh, Station
 
 _FROM_THE_LIST = (
@@ -106,7 +106,7 @@ def _restricted(raw: Json, senders: Sequence[Station], receiver: Station) -> Jso
     restricted = dict(raw)
     quiet = windows.union((*asked.quiet, *(window for path in listed for window in path.quiet)))
     if quiet:
-        restricted["quiet"] = windows.spell(quiet)
+        restricted["quiet"] = windows.iso_windows(quiet)
     reservation = {
         **raw.get("reservation", {}),
         **specs.restrictions(listed[0]).get("reservation", {}),
@@ -119,7 +119,7 @@ def _restricted(raw: Json, senders: Sequence[Station], receiver: Station) -> Jso
             shared = windows.intersection(shared, more)
         if not shared:
             raise InputError("the reservations of these stations are never open at the same time")
-        reservation["windows"] = windows.spell(shared)
+        reservation["windows"] = windows.iso_windows(shared)
     if reservation:
         restricted["reservation"] = reservation
     return restricted

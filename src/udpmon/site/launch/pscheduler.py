@@ -13,7 +13,7 @@ import requests
 from udpmon.base import jsonio
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import Json
-from udpmon.base.units import parse_time
+from udpmon.base.times import parse_time
 from udpmon.site.launch.job import Job
 
 POLL_S = 1.0

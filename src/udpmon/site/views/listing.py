@@ -11,7 +11,7 @@ from udpmon.archive.files import begun, json_list
 from udpmon.archive.runs import MICROSECONDS, order
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
-from udpmon.base.units import parse_time
+from udpmon.base.times import parse_time
 from udpmon.site import history, state
 from udpmon.views import summary
 from udpmon.views.csvout import csv_lines

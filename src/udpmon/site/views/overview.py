@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import flask
 
-from udpmon.model.spec import Window
+from udpmon.base.windows import Window
 from udpmon.network.model import Booking, Station
 from udpmon.site import state, worldmap
 from udpmon.site.grids import Cell

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
-from udpmon.base.units import parse_time
+from udpmon.base.times import parse_time
 from udpmon.views.check.metrics import METRICS, number
 
 VERDICT = "verdict"

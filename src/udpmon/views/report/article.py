@@ -131,7 +131,7 @@ def _commands(result: Json) -> list[summary.Row]:
         return []
     spec = lookup(result, "spec.json") or {}
     try:
-        load(spec)
+        load(spec, stored=True)
     except InputError:
         return []
     direct = {key: value for key, value in spec.items() if key not in _PSCHEDULER_KEYS}

@@ -1,3 +1,4 @@
+import math
 from fractions import Fraction
 
 import pytest
@@ -6,8 +7,6 @@ from hypothesis import strategies as st
 
 from udpmon.base import units
 from udpmon.base.errors import InputError
-
-NOON = 1769860800  # date -u -d 2026-01-31T12:00Z +%s
 
 
 @pytest.mark.parametrize(
@@ -21,6 +20,9 @@ NOON = 1769860800  # date -u -d 2026-01-31T12:00Z +%s
         ("100Mbps", 10**8),
         ("1e9", 10**9),
         (" 800 ", 800),
+        ("2,5 Gb/s", 2_500_000_000),
+        ("1 100 Mbps", 1_100_000_000),
+        ("0,125G", 125_000_000),
     ],
 )
 def test_rates(text, bps):
@@ -28,10 +30,10 @@ def test_rates(text, bps):
 
 
 @pytest.mark.parametrize(
-    "text", ["1MB", "1MB/s", "1MBps", "1,5G", "-1", "1.5", "", "inf", "\u0661"]
+    "text", ["1MB", "1MB/s", "1MBps", "1,100M", "-1", "1.5", "", "inf", "\u0661"]
 )
 def test_a_doubtful_rate_is_refused(text):
-    with pytest.raises(InputError, match="not a rate"):
+    with pytest.raises(InputError, match=r"not a rate|mark thousands"):
         units.parse_rate(text)
 
 
@@ -49,14 +51,14 @@ def test_sizes_are_in_bytes():
         ("P1W", 604800),
         ("100ms", Fraction(1, 10)),
         ("5m", 300),
-        ("1.5h", 5400),
+        *((text, 5400) for text in ("1.5h", "1h30m", "1H 30M", "90 minutes", "01:30:00", "5400")),
     ],
 )
 def test_durations(text, seconds):
     assert units.parse_duration(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["30", "P", "PT", "P1DT", "P1M", "P1Y", "-5s", "5M", "PT1S1M"])
+@pytest.mark.parametrize("text", ["", "1:30", "1h30", "P", "PT", "P1DT", "P1M", "P1Y", "-5s", "5M"])
 def test_a_doubtful_duration_is_refused(text):
     with pytest.raises(InputError, match="not a duration"):
         units.parse_duration(text)
@@ -68,30 +70,37 @@ def test_a_duration_survives_iso_8601(nanoseconds):
     assert units.parse_duration(units.iso_duration(seconds)) == seconds
 
 
+@pytest.mark.parametrize("text", ["0.001", "0,001", "1e-3", "1,00E-03", "0.1%", "0,1 %", "+.001"])
+def test_ratios(text):
+    assert units.parse_ratio(text) == 0.001
+
+
 @pytest.mark.parametrize(
-    "text, unix",
+    "text, cause",
     [
-        ("2026-01-31T12:00Z", NOON),
-        ("2026-01-31T12:00:00.250Z", NOON + 0.25),
-        ("2026-01-31T17:30:00+05:30", NOON),
-        ("2026-01-31T08:30-0330", NOON),
-        ("2026-01-31 12:00 UTC", NOON),
-        ("20260131T120000Z", NOON),
-        ("2026-01-31T24:00Z", NOON + 12 * 3600),
+        *((text, "not a ratio") for text in ("1.1", "101%", "-0.1", "nan", "", "%", "1%%")),
+        *((text, "too small") for text in ("1e-320", "1e-999", "1e-17%")),
     ],
 )
-def test_times(text, unix):
-    assert units.parse_time(text) == unix
+def test_a_bad_ratio_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        units.parse_ratio(text)
 
 
-def test_a_time_with_no_zone_is_refused_with_the_fix():
-    with pytest.raises(InputError, match="write 2026-01-31T12:00:00Z"):
-        units.parse_time("2026-01-31 12:00")
+PARSERS = [
+    getattr(units, f"parse_{kind}") for kind in ["number", "rate", "size", "ratio", "duration"]
+]
 
 
-@pytest.mark.parametrize(
-    "text", ["2026-02-30T00:00Z", "2026-01-31T25:00Z", "31/01/2026", "0001-01-01T00:00+10", "noon"]
-)
-def test_an_impossible_time_is_refused(text):
+@pytest.mark.parametrize("parse", PARSERS)
+def test_a_comma_that_could_mark_thousands_is_refused(parse):
     with pytest.raises(InputError):
-        units.parse_time(text)
+        parse("1,500")
+
+
+@given(st.sampled_from(PARSERS), st.text("0123456789.,e-+ :%kMGiPThms", max_size=12))
+def test_any_text_gives_a_value_or_a_message(parse, text):
+    try:
+        assert math.isfinite(parse(text))
+    except InputError as error:
+        assert repr(text) in str(error)
