@@ -1,5 +1,6 @@
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -22,8 +23,7 @@ def run_with(shim, tmp_path):
     """Runs over loopback with these faults of shim.c. Gives the result and those that struck."""
 
     def run(faults, *options):
-        log = tmp_path / "struck"
-        log.mkdir()
+        log = Path(tempfile.mkdtemp(dir=tmp_path))
         shimmed = {"LD_PRELOAD": str(shim), "SHIM_FAULTS": " ".join(faults), "SHIM_LOG": str(log)}
         env = live.environment(tmp_path, **shimmed)
         address = live.loopback_address()

@@ -83,19 +83,16 @@ def test_without_kernel_timestamps_the_receiver_reads_its_clock(run_with):
     assert result["gaps"]["mean-us"] > 500
 
 
-def needs_a_preload(struck):
-    if not struck:
-        pytest.skip("this machine is too busy for the sender ever to be ahead of a deadline")
-
-
+@pytest.mark.paced
 @pytest.mark.parametrize("fault", ["no-preload", "segment-eio", "no-segment"])
 def test_a_preload_that_the_kernel_refuses_loses_no_packet(run_with, fault):
     result, struck = run_with([fault], "--spacing", 5000, "--count", 60, "--check-payload")
     assert_exact(result)
     assert (result["packets"]["sent"], result["loss-location"]["sender"]) == (60, 0)
-    needs_a_preload(struck)
+    assert struck, "the sender was never far enough ahead of a deadline to preload"
 
 
+@pytest.mark.paced
 def test_a_preload_that_misses_its_deadline_is_withdrawn_and_stamped_again(run_with, tmp_path):
     table = tmp_path / "times.csv"
     options = ["--spacing", 50_000, "--count", 20, "--check-payload", "--packet-times", table]
@@ -104,7 +101,7 @@ def test_a_preload_that_misses_its_deadline_is_withdrawn_and_stamped_again(run_w
     # With their first stamps, the packets that were held would seem 20 ms longer on the way.
     delays = sorted(delay for _, _, delay in times_of(table))
     assert delays[15] - delays[0] < 10 * MS
-    needs_a_preload(struck)
+    assert struck, "the sender was never far enough ahead of a deadline to preload"
 
 
 def test_repeated_stalls_bring_bursts_that_are_reported_and_capped(run_with, tmp_path):

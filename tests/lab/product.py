@@ -7,11 +7,11 @@ from support import live
 
 
 class Udpmon:
-    """The commands of the near host. `launcher` is put before each, as in ["nice", "-n", "-10"]."""
+    """The commands of the near host."""
 
-    def __init__(self, network, env, launcher):
+    def __init__(self, network, env):
         self.network, self.env = network, env
-        self._prefix = [*launcher, *network.near.prefix]
+        self._prefix = network.near.prefix
 
     def run(self, *options, dest=None, timeout=100):
         """The checked result of `udpmon run`, to the far host unless `dest` says otherwise."""
@@ -26,10 +26,10 @@ class Udpmon:
 
 
 @contextlib.contextmanager
-def serving(network, folder, launcher=()):
+def serving(network, folder):
     """Starts a server on every host but the near one. `folder` takes their policies and holds."""
     with contextlib.ExitStack() as stack:
         for host in network.hosts[1:]:
-            env, prefix = live.environment(folder / host.name), [*launcher, *host.prefix]
-            stack.enter_context(live.serving("::", env, "--allow", RANGES, prefix=prefix))
-        yield Udpmon(network, live.environment(folder / network.near.name), launcher)
+            env = live.environment(folder / host.name)
+            stack.enter_context(live.serving("::", env, "--allow", RANGES, prefix=host.prefix))
+        yield Udpmon(network, live.environment(folder / network.near.name))

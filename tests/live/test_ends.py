@@ -54,16 +54,16 @@ def test_a_buffer_that_is_not_granted_shows_both_sizes(pair):
     assert f"sysctl -w net.core.rmem_max={2 * most}" in " ".join(result["notes"])
 
 
+@pytest.mark.paced
 def test_a_paused_sender_catches_up_gently_and_says_so(pair):
-    client = pair.streaming("--bandwidth", "100M", "--packet-size", 1250, "--duration", "6s")
+    client = pair.streaming("--bandwidth", "20M", "--packet-size", 1250, "--duration", "4s")
     pause(*live.engines_of(client.pid), 0.05)
     result = live.result_of(client)
     assert result["pacing"]["max-late-us"] >= 49_000
     assert result["gaps"]["max-us"] >= 49_000
     assert result["loss-location"]["path"] == 0
-    assert max(row["sent"] for row in result["intervals"]["json"][:5]) < 11_100
-    live.skip_if_host_was_the_limit(result)
-    assert result["gaps"]["mean-us"] == pytest.approx(100, rel=0.01)
+    assert max(row["sent"] for row in result["intervals"]["json"][:3]) < 2220
+    assert result["gaps"]["mean-us"] == pytest.approx(500, rel=0.01)
 
 
 @pytest.mark.parametrize("victim", ["sender", "receiver"])

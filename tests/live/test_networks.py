@@ -63,6 +63,7 @@ def test_silent_drops_in_the_senders_own_queue_are_not_the_paths(bridged):
 
 
 @pytest.mark.slow
+@pytest.mark.paced
 def test_a_ramp_finds_a_shapers_rate(bridged):
     network, pair = bridged()
     network.plant(lab.Shaper(37e6, 250_000, 20_000))
@@ -70,8 +71,6 @@ def test_a_ramp_finds_a_shapers_rate(bridged):
     result = pair.run(*ramp, "--duration", "12s", "--overload")
     assert result["duration-s"] <= 12.5
     assert result.get("wire-rate", 0) < 37.1e6
-    if result["ramp"].get("limit") != "path" or "at least" in live.reasons(result):
-        live.skip_if_host_was_the_limit(result)
     assert result["wire-rate"] == pytest.approx(37e6, rel=0.03)
     assert result["ramp"]["limit"] == "path"
     assert result["ramp"]["highest-mode"].startswith("VDIF_8000-32-")
@@ -79,12 +78,12 @@ def test_a_ramp_finds_a_shapers_rate(bridged):
     assert result["verdict"]["state"] == "fail"
 
 
+@pytest.mark.paced
 def test_a_sweeps_plateau_lies_on_a_shapers_rate(bridged):
     network, pair = bridged()
     network.plant(lab.Shaper(10e6, 50_000))
     sweep = ["--measurement", "sweep", "--packet-sizes", "1000,4000", "--spacings", "8000,400"]
     result = pair.run(*sweep, "--duration", "5s")
-    live.skip_if_host_was_the_limit(result)
     slow, fast = result["steps"]["json"][::2], result["steps"]["json"][1::2]
     assert [step["packets"]["lost"] for step in slow] == [0, 0]
     assert [step["wire-rate"] for step in fast] == pytest.approx([10e6, 10e6], rel=0.03)
@@ -101,6 +100,7 @@ def test_bursts_find_the_size_of_a_queue(bridged):
 
 
 @pytest.mark.slow
+@pytest.mark.paced
 def test_three_stations_that_pass_alone_fail_together(bridged, stack):
     network, pair = bridged(hosts=4)
     network.plant(lab.Shaper(100e6, 250_000))
@@ -113,8 +113,6 @@ def test_three_stations_that_pass_alone_fail_together(bridged, stack):
     alone = pair.run(*stream)
     assert alone["packets"]["lost"] == 0
     together = pair.run(*stream, "--other-sources", ",".join(host.address for host in others))
-    live.skip_if_host_was_the_limit(alone)
-    live.skip_if_host_was_the_limit(together)
     assert (alone["verdict"]["state"], together["verdict"]["state"]) == ("pass", "fail")
     assert together["shared-bottleneck"]
     assert "share a bottleneck" in together["verdict"]["reasons"][0]

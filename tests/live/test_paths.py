@@ -56,6 +56,13 @@ def test_a_sweep_leaves_out_its_own_sizes_that_do_not_pass(pair):
     assert "4000 bytes do not pass" in " ".join(result["notes"])
 
 
+def test_a_clean_path_passes_on_any_machine(pair):
+    """This never skips. A busy machine may spoil some of these slow runs, but not all five."""
+    few = ["--packet-size", 200, "--spacing", 10_000, "--count", 40, "--loss-warn", 0.1]
+    assert any(pair.run(*few)["verdict"]["state"] == "pass" for _ in range(5))
+
+
+@pytest.mark.paced
 def test_a_clean_path_passes_and_shows_what_arrived(pair):
     result = pair.run(*EASY, "--ip-tos", 184, "--one-way-delay", "--host-counters")
     assert (result["sender"], result["receiver"]) == (pair.source, pair.dest)
@@ -64,7 +71,6 @@ def test_a_clean_path_passes_and_shows_what_arrived(pair):
     assert result["hosts"]["receiver"]["counters"]["json"]["UdpInDatagrams"] >= 400
     delay = result["one-way-delay"]
     assert delay["min-ms"] - delay["uncertainty-ms"] < 1
-    live.skip_if_host_was_the_limit(result)
     assert result["verdict"]["state"] == "pass"
 
 

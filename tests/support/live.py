@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 import jsonschema
-import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 # The checkout whose commands are run. Naming an older one shows that a test can fail.
@@ -160,13 +159,3 @@ def is_gone(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
     except OSError:
         return True
-
-
-def skip_if_host_was_the_limit(result):
-    """Some figures can be known in advance only if the sender got its CPU in time."""
-    rows = [row for key in ("paths", "steps") for row in result.get(key, {}).get("json", ())]
-    parts = [result, *rows]
-    held = all(part.get("pacing", {}).get("held", True) for part in parts)
-    doubt = any(part.get("loss-location", {}).get("unknown") for part in parts)
-    if not held or doubt or "own bursts" in json.dumps(rows):
-        pytest.skip(f"this machine is too busy to pace the stream: {reasons(result)}")
