@@ -3,6 +3,11 @@
 #include <stdlib.h>
 
 #include "control/emit.h"
+#include "core/foreign_fill.h"
+#include "core/foreign_rate.h"
+
+/* Threads whose times differ by this much, after allowing for their arrival, have two clocks. */
+#define CLOCKS_APART_S 0.5
 
 static struct flow *take_flow(struct foreign_store *store, int64_t spacing)
 {
@@ -21,36 +26,10 @@ static int64_t mean_gap(const struct foreign_range *range)
     return (range->last_at - range->first_at) / max_i64((int64_t)range->count - 1, 1);
 }
 
-/* The highest frame number of the station gives it. A lossy path may have hidden the last frames of
- * every second, so a whole number of Mbit/s is preferred if the skips seen would reach it. */
-static uint32_t learn_rate(const struct foreign_stream *stream, const struct foreign_thread *thread)
-{
-    uint32_t rate = 0, skip = 0;
-    bool turned = false;
-    for (unsigned i = 0; i < stream->thread_count; i++) {
-        const struct foreign_thread *other = &stream->threads[i];
-        if (other->header.station != thread->header.station)
-            continue;
-        if (other->frames_per_second)
-            return other->frames_per_second;
-        turned |= foreign_second(other->places.highest) > foreign_second(other->places.lowest);
-        rate = (uint32_t)max_u64(rate, other->highest_frame + 1);
-        skip = (uint32_t)max_u64(skip, other->widest_skip);
-    }
-    uint64_t payload = stream->format == FOREIGN_MARK5B
-                           ? MARK5B_FRAME_BYTES - MARK5B_HEADER_BYTES
-                           : thread->header.frame_bytes - vdif_header_bytes(thread->header.legacy);
-    for (uint32_t more = 0; turned && more <= min_u64(skip, rate / 20); more++) {
-        if ((rate + more) * payload * 8 % 1000000 == 0)
-            return rate + more;
-    }
-    return turned ? rate : 0;
-}
-
 void foreign_settle_thread(struct foreign_stream *stream, struct foreign_thread *thread,
                            int64_t first_place)
 {
-    uint32_t rate = thread->frames_per_second = learn_rate(stream, thread);
+    uint32_t rate = thread->frames_per_second;
     thread->first_place = first_place;
     if (stream->format != FOREIGN_MARK5B)
         thread->flow = take_flow(stream->store, rate ? SECOND / rate : mean_gap(&thread->places));
@@ -67,10 +46,12 @@ void foreign_settle(struct foreign_stream *stream)
 {
     stream->settled = true;
     stream->first_number = stream->range.lowest;
+    int64_t rate = 0;
+    for (unsigned i = 0; i < stream->thread_count; i++) {
+        foreign_learn_rate(stream, &stream->threads[i]);
+        rate += stream->threads[i].frames_per_second * datagrams_per_frame(stream);
+    }
     if (stream->format != FOREIGN_BARE) {
-        int64_t rate = 0;
-        for (unsigned i = 0; i < stream->thread_count; i++)
-            rate += learn_rate(stream, &stream->threads[i]) * datagrams_per_frame(stream);
         const struct foreign_range *range = &stream->range;
         int64_t seen =
             (range->last_at - range->first_at) / max_i64(range->highest - range->lowest, 1);
@@ -103,6 +84,14 @@ static void add_to(struct flow *flow, int64_t number, int64_t sent, int64_t arri
         gaps_add(&flow->gaps, arrived);
 }
 
+static void enter_interval(struct foreign_stream *stream, int64_t arrived)
+{
+    int64_t index = max_i64(arrived - stream->store->start, 0) / stream->store->interval;
+    if (UNLIKELY(index != stream->interval.index))
+        report_interval(stream);
+    stream->interval.index = index;
+}
+
 /* For the flows that make up the stream's totals. */
 static void add_with_interval(struct foreign_stream *stream, struct flow *flow, int64_t number,
                               int64_t sent, int64_t arrived)
@@ -112,15 +101,12 @@ static void add_with_interval(struct foreign_stream *stream, struct flow *flow, 
         stream->too_early += flow != NULL;
         return;
     }
-    int64_t index = max_i64(arrived - stream->store->start, 0) / stream->store->interval;
-    if (UNLIKELY(index != stream->interval.index))
-        report_interval(stream);
+    enter_interval(stream, arrived);
     const struct tally *tally = &flow->tally;
     const uint64_t before[] = {tally->expected, tally->received, tally->duplicated,
                                tally->reordered};
     add_to(flow, number, sent, arrived);
     stream->untimed += sent == FOREIGN_NO_TIME;
-    stream->interval.index = index;
     stream->interval.sent += tally->expected - before[0];
     stream->interval.received += tally->received - before[1];
     stream->interval.duplicated += tally->duplicated - before[2];
@@ -138,7 +124,37 @@ static int64_t nominal_time(int64_t second, int64_t number, int64_t rate)
     return second * SECOND + number % rate * SECOND / rate;
 }
 
-/* Returns the frame's nominal time, on a scale that its station's first thread sets. */
+/* By how many seconds a frame is dated after its arrival, give or take a constant. */
+static double clock_offset(const struct foreign_thread *thread, int64_t place, int64_t arrived)
+{
+    double rate = thread->frames_per_second;
+    return (double)foreign_second(place) + (rate > 0 ? foreign_frame_number(place) / rate : 0) -
+           (double)arrived / SECOND;
+}
+
+static bool has_other_clock(const struct foreign_thread *thread, const struct foreign_thread *first,
+                            const struct foreign_packet *packet)
+{
+    double apart = clock_offset(thread, packet->time, packet->arrived) -
+                   clock_offset(first, first->first_place, first->places.first_at);
+    return thread->header.station != first->header.station ||
+           __builtin_fabs(apart) >= CLOCKS_APART_S;
+}
+
+/* Places the invalid frames that came in the stead of this thread's. */
+static void count_fill(struct foreign_stream *stream, struct foreign_thread *thread, int64_t number,
+                       int64_t arrived)
+{
+    const struct tally *tally = &thread->flow->tally;
+    uint64_t missing = tally->expected - tally->received;
+    foreign_fill_before(stream, thread, (uint64_t)number, arrived);
+    if (UNLIKELY(tally->expected - tally->received != missing) && stream->format == FOREIGN_BARE) {
+        enter_interval(stream, arrived);
+        stream->interval.sent += tally->expected - tally->received - missing;
+    }
+}
+
+/* Counts a frame in its thread. Returns its nominal time for the flow of the stream's numbers. */
 static int64_t count_frame(struct foreign_stream *stream, const struct foreign_packet *packet)
 {
     struct foreign_thread *thread = packet->thread;
@@ -151,18 +167,44 @@ static int64_t count_frame(struct foreign_stream *stream, const struct foreign_p
     }
     int64_t number = seconds * rate + frame - foreign_frame_number(thread->first_place);
     const struct foreign_thread *first = &stream->threads[0];
-    int64_t sent = nominal_time(foreign_second(packet->time) - foreign_second(first->first_place),
-                                frame, rate);
-    if (stream->format == FOREIGN_BARE)
-        add_with_interval(stream, thread->flow, number, sent, packet->arrived);
-    else if (thread->flow && number >= 0)
+    if (UNLIKELY(thread->fill.position == 0))
+        thread->other_clock = thread != first && has_other_clock(thread, first, packet);
+    if (LIKELY(thread->flow && number >= 0))
+        count_fill(stream, thread, number, packet->arrived);
+    if (stream->format == FOREIGN_BARE) {
+        add_with_interval(stream, thread->flow, number, nominal_time(seconds, frame, rate),
+                          packet->arrived);
+        return FOREIGN_NO_TIME;
+    }
+    if (thread->flow && number >= 0)
         tally_add(&thread->flow->tally, (uint64_t)number, packet->arrived);
-    /* Another station has another clock. */
-    return thread->header.station == first->header.station ? sent : FOREIGN_NO_TIME;
+    seconds = foreign_second(packet->time) - foreign_second(first->first_place);
+    return thread->other_clock ? FOREIGN_NO_TIME : nominal_time(seconds, frame, rate);
+}
+
+static void count_invalid(struct foreign_stream *stream, const struct foreign_packet *packet)
+{
+    if (stream->format == FOREIGN_BARE) {
+        enter_interval(stream, packet->arrived);
+        stream->interval.sent++;
+        stream->interval.received++;
+        foreign_fill_arrived(stream, packet->arrived);
+        return;
+    }
+    const struct flow *flow = stream->flow;
+    uint64_t before = flow ? flow->tally.received : 0;
+    add_with_interval(stream, stream->flow, packet->number - stream->first_number, FOREIGN_NO_TIME,
+                      packet->arrived);
+    if (flow && flow->tally.received > before)
+        foreign_fill_arrived(stream, packet->arrived);
 }
 
 void foreign_count(struct foreign_stream *stream, const struct foreign_packet *packet)
 {
+    if (UNLIKELY(packet->invalid)) {
+        count_invalid(stream, packet);
+        return;
+    }
     int64_t sent = FOREIGN_NO_TIME;
     if (stream->format == FOREIGN_UDPMON)
         sent = packet->time;

@@ -6,7 +6,7 @@
 
 /* Fixes the first numbers and the frame rates. */
 void foreign_settle(struct foreign_stream *stream);
-/* Gives a thread of a settled stream its rate and flow. */
+/* Gives a thread of a settled stream its flow. */
 void foreign_settle_thread(struct foreign_stream *stream, struct foreign_thread *thread,
                            int64_t first_place);
 void foreign_count(struct foreign_stream *stream, const struct foreign_packet *packet);

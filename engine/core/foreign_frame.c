@@ -3,6 +3,9 @@
 #include "core/wire.h"
 
 #define MARK5B_SYNC 0xABADDEED
+/* What recorders write in place of data that they do not have. */
+#define FILL_PATTERN UINT64_C(0x1122334411223344)
+#define VDIF_INVALID 0x80000000
 #define UDPMON_HEADER_BYTES 24
 #define UDPMON_DATA 4
 #define UDPMON_FILLER 0x07060504
@@ -27,17 +30,29 @@ int64_t foreign_unix_second(int64_t place)
     return second;
 }
 
+static bool is_fill(const uint8_t *bytes)
+{
+    return wire_get64(bytes) == FILL_PATTERN && wire_get64(bytes + 8) == FILL_PATTERN;
+}
+
+static bool states_length(const uint8_t *header, size_t length)
+{
+    return (wire_get32(header + 8) & 0xffffff) * 8 == length;
+}
+
 /* VDIF has no sync word. What marks a frame is that it states its own length. */
 static bool read_vdif(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
                       size_t length)
 {
-    if (captured < vdif_header_bytes(true) || (wire_get32(bytes + 8) & 0xffffff) * 8 != length)
+    if (captured < vdif_header_bytes(true) || length <= vdif_header_bytes(true) || length % 8)
         return false;
+    frame->invalid = wire_get32(bytes) & VDIF_INVALID || is_fill(bytes);
+    if (frame->invalid || !states_length(bytes, length))
+        return frame->invalid;
     uint32_t word[4];
     for (size_t i = 0; i < 4; i++)
         word[i] = wire_get32(bytes + 4 * i);
     const struct vdif_header header = frame->vdif = (struct vdif_header){
-        .invalid = word[0] >> 31,
         .legacy = word[0] >> 30 & 1,
         .seconds = word[0] & 0x3fffffff,
         .epoch = word[1] >> 24 & 63,
@@ -69,8 +84,11 @@ static bool read_mark5b(struct foreign_frame *frame, const uint8_t *bytes, size_
     bool half = length == MARK5B_FRAME_BYTES / 2;
     if (captured < MARK5B_HEADER_BYTES || (!half && length != MARK5B_FRAME_BYTES))
         return false;
-    if (wire_get32(bytes) != MARK5B_SYNC)
-        return half;
+    bool synced = wire_get32(bytes) == MARK5B_SYNC;
+    frame->invalid = is_fill(bytes) || (synced && captured >= 2 * MARK5B_HEADER_BYTES &&
+                                        is_fill(bytes + MARK5B_HEADER_BYTES));
+    if (frame->invalid || !synced)
+        return frame->invalid || half;
     uint32_t code = wire_get32(bytes + 8);
     int64_t second = from_bcd(code >> 20) * 86400 + from_bcd(code & 0xfffff);
     frame->time = second << 24 | (wire_get32(bytes + 4) & 0x7fff);
@@ -105,6 +123,19 @@ bool foreign_read(struct foreign_frame *frame, enum foreign_format format, const
                                                              length - WIRE_SEQUENCE_BYTES);
 }
 
+/* Whether an invalid frame is more than any bytes with one bit set. */
+static bool is_plainly_invalid(const struct foreign_frame *frame, const uint8_t *bytes,
+                               size_t length)
+{
+    size_t before = frame->format == FOREIGN_BARE ? 0 : WIRE_SEQUENCE_BYTES;
+    const uint8_t *header = bytes + before;
+    /* A bare fill frame has the pattern where the number would be. */
+    if (before && frame->number >> 32 == FILL_PATTERN >> 32)
+        return false;
+    return frame->format == FOREIGN_MARK5B || is_fill(header) ||
+           states_length(header, length - before);
+}
+
 bool foreign_guess(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
                    size_t length)
 {
@@ -113,8 +144,10 @@ bool foreign_guess(struct foreign_frame *frame, const uint8_t *bytes, size_t cap
         wire_get32(bytes + 4) == UDPMON_FILLER)
         return true;
     for (unsigned format = 0; format < FOREIGN_FORMATS; format++) {
-        if (foreign_read(frame, (enum foreign_format)format, bytes, captured, length) &&
-            (format != FOREIGN_MARK5B || frame->time != FOREIGN_NO_TIME))
+        if (!foreign_read(frame, (enum foreign_format)format, bytes, captured, length))
+            continue;
+        if (frame->invalid ? is_plainly_invalid(frame, bytes, length)
+                           : format != FOREIGN_MARK5B || frame->time != FOREIGN_NO_TIME)
             return true;
     }
     return false;

@@ -20,6 +20,8 @@ struct foreign_frame {
     uint64_t number; /* VTP's or UDPmon's; a bare frame has none */
     /* Of a frame, its place: see foreign_second. Of UDPmon, nanoseconds since it began. */
     int64_t time;
+    /* A fill frame, or one that is marked as invalid. Nothing else is read from its header. */
+    bool invalid;
     struct vdif_header vdif; /* zero in other formats */
 };
 

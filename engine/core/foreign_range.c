@@ -25,7 +25,7 @@ static double pace(const struct foreign_range *range, int64_t span)
     return rate < 1e8 ? rate : 1e8;
 }
 
-static bool has_paused(const struct foreign_range *range, int64_t now)
+bool foreign_has_paused(const struct foreign_range *range, int64_t now)
 {
     double pause = seconds_of(now - range->last_at);
     return pause > RESTART_PAUSE_S && pause * pace(range, (int64_t)range->count) > 8;
@@ -39,7 +39,7 @@ bool foreign_number_fits(const struct foreign_range *range, int64_t number, int6
     double rate = pace(range, range->highest - range->lowest);
     if (ahead > 0)
         return ahead <= SPARE_NUMBERS + HASTE * rate * seconds_of(now - range->last_at);
-    return -ahead <= LATEST_NUMBERS + LATEST_SECONDS * rate && !has_paused(range, now);
+    return -ahead <= LATEST_NUMBERS + LATEST_SECONDS * rate && !foreign_has_paused(range, now);
 }
 
 bool foreign_place_fits(const struct foreign_range *range, int64_t place, int64_t now)
@@ -48,7 +48,7 @@ bool foreign_place_fits(const struct foreign_range *range, int64_t place, int64_
     if (range->count == 0 || (place >= range->highest && ahead <= SPARE_SECONDS))
         return true;
     if (place < range->highest)
-        return -ahead <= LATEST_SECONDS && !has_paused(range, now);
+        return -ahead <= LATEST_SECONDS && !foreign_has_paused(range, now);
     /* A recording may be played faster than it was made. */
     double speed = pace(range, foreign_second(range->highest - range->lowest));
     return (double)ahead <=

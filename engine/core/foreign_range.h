@@ -22,6 +22,7 @@ static inline void foreign_range_add(struct foreign_range *range, int64_t value,
     range->last_at = max_i64(range->last_at, now);
 }
 
+bool foreign_has_paused(const struct foreign_range *range, int64_t now);
 bool foreign_number_fits(const struct foreign_range *range, int64_t number, int64_t now);
 bool foreign_place_fits(const struct foreign_range *range, int64_t place, int64_t now);
 

@@ -4,6 +4,7 @@
 
 #include "control/emit.h"
 #include "core/foreign_count.h"
+#include "core/foreign_rate.h"
 
 #define BACKLOG_PACKETS (1 << 20)
 #define FIRST_BACKLOG 64
@@ -22,6 +23,7 @@ void foreign_store_init(struct foreign_store *store, const struct args *args)
         .flows_left = (unsigned)args_int(args, "room", FOREIGN_MAX_FLOWS, 1, FOREIGN_MAX_FLOWS),
         .backlog_left = args_int(args, "backlog", BACKLOG_PACKETS, 0, BACKLOG_PACKETS),
         .interval = args_int(args, "interval-ns", SECOND, MS, MAX_TIME),
+        .expected_rate = args_int(args, "expected-frames-per-second", 0, 0, INT64_MAX),
     };
     flow_options_init(&store->options, args);
     store->options.flows = MAX_FLOWS; /* for the shortest delay queues */
@@ -88,18 +90,39 @@ static struct foreign_thread *find_thread(struct foreign_stream *stream,
 
 static int64_t value_of(const struct foreign_stream *stream, const struct foreign_frame *frame)
 {
-    return stream->format == FOREIGN_BARE ? frame->time : (int64_t)(frame->number - stream->origin);
+    return (int64_t)(stream->format == FOREIGN_BARE ? stream->range.count
+                                                    : frame->number - stream->origin);
+}
+
+/* Each thread of a bare stream is followed by its own times. */
+static bool bare_frame_fits(struct foreign_stream *stream, const struct foreign_frame *frame,
+                            int64_t now, int64_t *ahead)
+{
+    const struct foreign_thread *thread = frame->invalid ? NULL : find_thread(stream, &frame->vdif);
+    if (LIKELY(thread)) {
+        *ahead = frame->time - thread->places.highest;
+        return foreign_place_fits(&thread->places, frame->time, now);
+    }
+    /* Any other frame belongs to the stream that was last active. */
+    *ahead = INT64_MAX / 2 + now - stream->range.last_at;
+    if (frame->invalid)
+        return true;
+    bool flowing = !foreign_has_paused(&stream->range, now);
+    for (unsigned i = 0; i < stream->thread_count; i++) {
+        thread = &stream->threads[i];
+        if (thread->header.station == frame->vdif.station)
+            return flowing || foreign_place_fits(&thread->places, frame->time, now);
+    }
+    /* A new station's rate has yet to be learnt. */
+    return !stream->settled && (flowing || stream->thread_count == 0);
 }
 
 bool foreign_stream_fits(struct foreign_stream *stream, const struct foreign_frame *frame,
                          int64_t now, int64_t *ahead)
 {
+    if (stream->format == FOREIGN_BARE)
+        return bare_frame_fits(stream, frame, now, ahead);
     int64_t value = value_of(stream, frame);
-    if (stream->format == FOREIGN_BARE) {
-        *ahead = value - stream->range.highest;
-        return frame->vdif.station == stream->threads[0].header.station &&
-               foreign_place_fits(&stream->range, value, now);
-    }
     if (!foreign_number_fits(&stream->range, value, now))
         return false;
     *ahead = value - stream->range.highest;
@@ -112,13 +135,16 @@ bool foreign_stream_fits(struct foreign_stream *stream, const struct foreign_fra
     return !thread || frame->time <= thread->places.highest || stream->thread_count > 1;
 }
 
-bool foreign_stream_outgrown(const struct foreign_stream *stream, const struct foreign_frame *frame)
+bool foreign_stream_outgrown(struct foreign_stream *stream, const struct foreign_frame *frame)
 {
-    if (stream->format != FOREIGN_BARE || !stream->settled)
+    if (stream->format != FOREIGN_BARE || !stream->settled || frame->invalid)
         return false;
-    uint32_t rate = stream->threads[0].frames_per_second;
+    const struct foreign_thread *thread = find_thread(stream, &frame->vdif);
+    if (!thread)
+        return false;
+    uint32_t rate = thread->frames_per_second;
     return rate ? frame->vdif.frame >= rate
-                : foreign_second(frame->time) != foreign_second(stream->range.highest);
+                : foreign_second(frame->time) != foreign_second(thread->places.highest);
 }
 
 /* Two turns of the second show the highest frame number twice. */
@@ -148,10 +174,11 @@ static struct foreign_thread *follow_thread(struct foreign_stream *stream,
         }
         thread = &stream->threads[stream->thread_count++];
         thread->header = frame->vdif;
-        if (stream->settled)
+        if (stream->settled) {
+            foreign_learn_rate(stream, thread);
             foreign_settle_thread(stream, thread, frame->time);
+        }
     }
-    thread->invalid += frame->vdif.invalid;
     if (stream->format != FOREIGN_BARE && !foreign_place_fits(&thread->places, frame->time, now)) {
         thread->mistimed++;
         return NULL;
@@ -190,12 +217,15 @@ static bool hold_back(struct foreign_stream *stream, const struct foreign_packet
 void foreign_stream_add(struct foreign_stream *stream, const struct foreign_frame *frame,
                         int64_t now)
 {
-    struct foreign_packet packet = {now, value_of(stream, frame), frame->time, NULL};
+    struct foreign_packet packet = {now, value_of(stream, frame), frame->time, NULL,
+                                    frame->invalid};
     if (stream->format == FOREIGN_UDPMON)
         packet.time = follow_stamps(stream, &packet);
     else if (frame->time != FOREIGN_NO_TIME)
         packet.thread = follow_thread(stream, frame, now);
     foreign_range_add(&stream->range, packet.number, now);
+    if (LIKELY(!frame->invalid))
+        foreign_range_add(&stream->valid, packet.number, now);
 
     if (LIKELY(stream->settled && !stream->backlog)) {
         foreign_count(stream, &packet);
@@ -235,6 +265,9 @@ static void emit_thread(const struct foreign_thread *thread, bool with_timing)
     emit_u64("channels", UINT64_C(1) << header->log2_channels);
     emit_u64("bits", header->bits);
     emit_u64("frames-per-second", thread->frames_per_second);
+    emit_bool("rate-open",
+              thread->rate_open || (thread->frames_per_second &&
+                                    thread->highest_frame >= thread->frames_per_second));
     emit_i64("first-second", foreign_unix_second(thread->places.lowest));
     emit_u64("first-frame", foreign_frame_number(thread->places.lowest));
     emit_i64("first-ns", thread->places.first_at);
@@ -245,12 +278,30 @@ static void emit_thread(const struct foreign_thread *thread, bool with_timing)
     emit_object_end();
 }
 
+/* How many frames were sent from the first valid one to the last, of known threads or not. */
+static uint64_t valid_span(const struct foreign_stream *stream)
+{
+    if (stream->valid.count == 0)
+        return 0;
+    uint64_t span = (uint64_t)stream->valid.highest - (uint64_t)stream->valid.lowest + 1;
+    if (stream->format != FOREIGN_BARE)
+        return span;
+    span -= stream->valid.count;
+    for (unsigned i = 0; i < stream->thread_count; i++) {
+        const struct foreign_thread *thread = &stream->threads[i];
+        span += thread->flow ? thread->flow->tally.expected - thread->invalid : 0;
+    }
+    return span;
+}
+
 static void emit_stream(const struct foreign_stream *stream, bool with_timing)
 {
     emit_u64("stream", stream->id);
     emit_u64("datagrams", stream->range.count);
     emit_i64("first-ns", stream->range.first_at);
     emit_i64("last-ns", stream->range.last_at);
+    emit_u64("invalid", stream->invalid);
+    emit_u64("valid-span", valid_span(stream));
     emit_u64("untimed", stream->untimed);
     emit_u64("untracked", stream->untracked);
     emit_u64("too-early", stream->too_early);

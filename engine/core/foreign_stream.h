@@ -24,6 +24,22 @@ struct foreign_store {
     int64_t backlog_left; /* packets */
     int64_t start;        /* of the timeline */
     int64_t interval;
+    int64_t expected_rate; /* frames a second of a whole station, or 0 */
+};
+
+/* A thread's frame: its position among the stream's frames, and its number in the thread's flow. */
+struct foreign_mark {
+    uint64_t position;
+    uint64_t number;
+};
+
+/* What has happened since a thread's latest valid frame. */
+struct foreign_fill {
+    uint64_t position; /* of that frame; 0 before the first */
+    uint64_t waiting;  /* invalid frames that stand for nothing yet */
+    int64_t pause;     /* the longest between two arrivals */
+    uint64_t before_pause;
+    struct foreign_mark marks[2]; /* two earlier frames, the older first */
 };
 
 struct foreign_thread {
@@ -32,9 +48,12 @@ struct foreign_thread {
     uint32_t highest_frame;
     uint32_t widest_skip;
     uint32_t frames_per_second; /* 0 if not known */
+    bool rate_open;             /* the true rate may be higher */
+    bool other_clock;           /* its times are far from the first thread's */
     int64_t first_place;        /* number 0 of its flow */
     struct flow *flow;
-    uint64_t invalid;
+    struct foreign_fill fill;
+    uint64_t invalid;  /* frames that stand for some of its own */
     uint64_t mistimed; /* frames whose time does not follow from the others' */
 };
 
@@ -43,6 +62,7 @@ struct foreign_packet {
     int64_t number; /* from the stream's first arrival */
     int64_t time;
     struct foreign_thread *thread;
+    bool invalid;
 };
 
 struct foreign_stream {
@@ -52,7 +72,8 @@ struct foreign_stream {
     enum foreign_format format;
     size_t size;
     uint64_t origin;
-    struct foreign_range range; /* of numbers; of places if it has none */
+    struct foreign_range range; /* of numbers, or of positions in arrival order if it has none */
+    struct foreign_range valid; /* the same, of valid frames alone */
     unsigned seconds_turned;
     int64_t learnt_at;
     int64_t latest_stamp; /* UDPmon's; INT64_MAX once they have gone back */
@@ -62,6 +83,9 @@ struct foreign_stream {
     size_t backlog_room, backlog_filled, backlog_counted;
     int64_t first_number;
     struct flow *flow;
+    uint64_t position;  /* frames counted, without those that came late or twice */
+    int64_t counted_at; /* when the latest frame arrived */
+    uint64_t invalid;
     uint64_t untimed;   /* counted, but with no send time */
     uint64_t untracked; /* of threads for which there was no room */
     uint64_t too_early; /* below the first number, after it was fixed */
@@ -88,8 +112,7 @@ void foreign_stream_free(struct foreign_stream *stream);
 bool foreign_stream_fits(struct foreign_stream *stream, const struct foreign_frame *frame,
                          int64_t now, int64_t *ahead);
 /* Whether the frame shows that a bare stream has learnt the wrong rate, and cannot go on. */
-bool foreign_stream_outgrown(const struct foreign_stream *stream,
-                             const struct foreign_frame *frame);
+bool foreign_stream_outgrown(struct foreign_stream *stream, const struct foreign_frame *frame);
 void foreign_stream_add(struct foreign_stream *stream, const struct foreign_frame *frame,
                         int64_t now);
 

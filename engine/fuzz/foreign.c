@@ -35,7 +35,7 @@ void __wrap_emit_double(const char *key, double value)
 /* Printing these would take most of the time, and fuzz/intake.c covers it. */
 void __wrap_flow_emit(const struct flow *flow)
 {
-    assert(flow->gaps.arrivals == flow->tally.received);
+    assert(flow->gaps.arrivals <= flow->tally.received);
 }
 
 void __wrap_tally_emit(const struct tally *tally)
@@ -53,8 +53,15 @@ void __real_foreign_stream_emit(const struct foreign_stream *stream);
 void __wrap_foreign_stream_emit(const struct foreign_stream *stream)
 {
     uint64_t counted = arrivals_of(stream->flow) + stream->too_early;
-    for (unsigned i = 0; stream->format == FOREIGN_BARE && i < stream->thread_count; i++)
-        counted += arrivals_of(stream->threads[i].flow) + stream->threads[i].mistimed;
+    uint64_t placed = 0;
+    for (unsigned i = 0; i < stream->thread_count; i++) {
+        const struct foreign_thread *thread = &stream->threads[i];
+        placed += thread->invalid;
+        if (stream->format == FOREIGN_BARE)
+            counted += arrivals_of(thread->flow) + thread->mistimed - thread->invalid;
+    }
+    assert(placed <= stream->invalid);
+    counted += stream->format == FOREIGN_BARE ? stream->invalid : 0;
     assert(counted <= stream->range.count && counted + stream->untracked >= stream->range.count);
     run.in_streams += stream->range.count;
     __real_foreign_stream_emit(stream);

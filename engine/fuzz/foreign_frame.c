@@ -33,7 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         readings++;
         assert(frame.time >= FOREIGN_NO_TIME);
         size_t before = format == FOREIGN_VTP ? WIRE_SEQUENCE_BYTES : 0;
-        if (format == FOREIGN_VTP || format == FOREIGN_BARE)
+        if (frame.invalid)
+            assert(frame.time == FOREIGN_NO_TIME && frame.vdif.station == 0);
+        else if (format == FOREIGN_VTP || format == FOREIGN_BARE)
             check_vdif(&frame, input.bytes + before, length - before);
     }
     assert(!foreign_guess(&frame, input.bytes, input.left, length) || readings);

@@ -9,6 +9,8 @@
 #define SUCCESSION 32
 /* A stream that is silent for this long may be ended to make room for another. */
 #define DORMANT SECOND
+/* How long before a stream's first readable frame its invalid ones are looked for. */
+#define ADOPTION (5 * SECOND)
 #define CATCH_UP 512
 
 void foreign_intake_init(struct foreign_intake *intake, const struct args *args)
@@ -85,7 +87,8 @@ static void announce(struct foreign_intake *intake, struct foreign_stream *strea
     emit_address("local", &stream->route.local);
     emit_text("format", names[stream->format]);
     emit_bool("vtp", stream->format <= FOREIGN_VTP);
-    emit_bool("legacy", stream->threads[0].header.legacy);
+    if (stream->thread_count)
+        emit_bool("legacy", stream->threads[0].header.legacy);
     emit_u64("size", stream->size);
     emit_end();
 }
@@ -154,6 +157,47 @@ static struct foreign_stream *begin_stream(struct foreign_intake *intake,
     return intake->streams[intake->open++] = foreign_stream_create(&intake->store, datagram, frame);
 }
 
+static void add_to_stream(struct foreign_intake *intake, struct foreign_stream *stream,
+                          const struct foreign_frame *frame, int64_t now)
+{
+    foreign_stream_add(stream, frame, now);
+    if (UNLIKELY(stream->range.count == PROOF)) {
+        free_some_flows(intake, now);
+        announce(intake, stream);
+    } else if (UNLIKELY(stream->range.count == SUCCESSION)) {
+        end_predecessors(intake, stream);
+    }
+    if (LIKELY(stream->id))
+        intake->heard_at = now;
+}
+
+static void keep_stray(struct foreign_intake *intake, const struct net_datagram *datagram)
+{
+    struct foreign_stray *stray = &intake->kept[intake->next_kept % FOREIGN_KEPT_STRAYS];
+    if (datagram->captured < sizeof stray->head)
+        return;
+    intake->next_kept++;
+    *stray = (struct foreign_stray){datagram->route.peer, datagram->time, datagram->length, {0}};
+    memcpy(stray->head, datagram->bytes, sizeof stray->head);
+}
+
+/* Moves into a new stream the strays that, now that its format is known, are its invalid frames. */
+static void adopt_strays(struct foreign_intake *intake, struct foreign_stream *stream, int64_t now)
+{
+    for (unsigned i = 0; intake->strays && i < FOREIGN_KEPT_STRAYS; i++) {
+        struct foreign_stray *stray = &intake->kept[(intake->next_kept + i) % FOREIGN_KEPT_STRAYS];
+        struct foreign_frame frame;
+        if (stray->length != stream->size || stray->arrived < now - ADOPTION ||
+            !same_socket(&stray->peer, &stream->route.peer) ||
+            !foreign_read(&frame, stream->format, stray->head, sizeof stray->head, stray->length) ||
+            !frame.invalid || stream->origin - frame.number > 2 * FOREIGN_KEPT_STRAYS)
+            continue;
+        stray->length = 0;
+        intake->strays--;
+        add_to_stream(intake, stream, &frame, stray->arrived);
+    }
+}
+
 void foreign_intake_datagram(struct foreign_intake *intake, const struct net_datagram *datagram)
 {
     const union net_address *peer = &datagram->route.peer;
@@ -168,24 +212,20 @@ void foreign_intake_datagram(struct foreign_intake *intake, const struct net_dat
         if (!wanted ||
             !foreign_guess(&frame, datagram->bytes, datagram->captured, datagram->length)) {
             note_strays(intake, 1, datagram->length, peer);
+            if (wanted)
+                keep_stray(intake, datagram);
             return;
         }
     } else if (UNLIKELY(foreign_stream_outgrown(stream, &frame))) {
         end_stream(intake, stream);
         stream = NULL;
     }
-    if (UNLIKELY(!stream) && !(stream = begin_stream(intake, datagram, &frame)))
-        return;
-
-    foreign_stream_add(stream, &frame, now);
-    if (UNLIKELY(stream->range.count == PROOF)) {
-        free_some_flows(intake, now);
-        announce(intake, stream);
-    } else if (UNLIKELY(stream->range.count == SUCCESSION)) {
-        end_predecessors(intake, stream);
+    if (UNLIKELY(!stream)) {
+        if (!(stream = begin_stream(intake, datagram, &frame)))
+            return;
+        adopt_strays(intake, stream, now);
     }
-    if (LIKELY(stream->id))
-        intake->heard_at = now;
+    add_to_stream(intake, stream, &frame, now);
 }
 
 void foreign_intake_catch_up(struct foreign_intake *intake)

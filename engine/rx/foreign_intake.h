@@ -6,6 +6,16 @@
 
 #define FOREIGN_MAX_STREAMS 64
 
+#define FOREIGN_KEPT_STRAYS 1024
+
+/* The start of a stray, which may yet prove to be an invalid frame that came before its stream. */
+struct foreign_stray {
+    union net_address peer;
+    int64_t arrived;
+    size_t length; /* 0 if unused */
+    uint8_t head[24];
+};
+
 struct foreign_intake {
     struct foreign_store store;
     union net_address only_peer; /* family 0 for any */
@@ -20,6 +30,8 @@ struct foreign_intake {
     uint64_t crowded_out;
     size_t stray_size; /* of the latest */
     union net_address stray_peer;
+    struct foreign_stray kept[FOREIGN_KEPT_STRAYS];
+    unsigned next_kept;
 };
 
 void foreign_intake_init(struct foreign_intake *intake, const struct args *args);

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from support import live, sampler  # noqa: F401  (it keeps astropy off the network)
+from support import live, sampler
 from support.drivers import Build, line
 from udpmon.base.jsonio import dumps
 from udpmon.foreign import heard
@@ -37,13 +37,14 @@ def hear(build):
         ]
         clocks = {"now-ns": ended or datagrams[-1].arrived, "drops": drops}
         hearing = Hearing(spec.mode)
-        for event in build.run("listen", script, **engine or {}):
+        rate = spec.mode.frames_per_second if spec.mode else None
+        for event in build.run("listen", script, expected_frames_per_second=rate, **engine or {}):
             kind = event.pop("event")
             hearing.take(kind, {**event, **clocks} if kind == "step" else event)
         step = {"step": 0, "interface-drops": 0, **hearing.latest}
         end = {"hearing": hearing, "stations": [{"steps": [step]}], "buffer-granted": 2**22}
         own = participant.blank_result(b"token", 1.8e9)
-        own["receive"] = {**end, "utc-offset-ns": 1_800_000_000 * 10**9}
+        own["receive"] = {**end, "utc-offset-ns": sampler.UTC_OFFSET_NS}
         found = live.checked(dumps(heard.result(plan.build(spec), own)))
         assert text.render(found).startswith("Verdict: ")
         return found

@@ -171,8 +171,8 @@ def test_only_the_chosen_sender_counts(hear):
 @either_way
 def test_strays_change_nothing(hear, vtp):
     chance = random.Random(1)
-    noise = [
-        Datagram(bytes(chance.choices(range(256), k=min(size, 64))), size, FIRST_ARRIVAL + n * MS)
+    noise = [  # With the top bit of a byte set, some would be the sender's invalid frames.
+        Datagram(bytes(chance.choices(range(128), k=min(size, 64))), size, FIRST_ARRIVAL + n * MS)
         for n, size in enumerate([0, 1, 7, 8, 15, 23, 24, 1032, 1040, 5016] * 30)
     ]
     far_off = vdif_stream(1 / 125, vtp=vtp and 2**50, start="2026-09-01", at=7 * SECOND)
@@ -294,12 +294,12 @@ def test_frames_that_the_sender_never_numbered(hear):
 
 def test_frames_with_false_times_are_counted_by_their_numbers(hear):
     stream = vdif_stream(vtp=0)
-    stream[300] = vdif_stream(1, vtp=300, start="2001-01-01", invalid=True)[0]._replace(
+    stream[300] = vdif_stream(1, vtp=300, start="2001-01-01")[0]._replace(
         arrived=stream[300].arrived
     )
     result = hear(stream)
-    assert (state(result), counts(result)) == ("warn", (500, 0, 0, 0))
-    assert "1 frames marked as invalid" in reasons(result)
+    assert (state(result), counts(result)) == ("pass", (500, 0, 0, 0))
+    assert "1 frames whose times do not follow" in notes(result)
     assert "delay-variation" not in result
     assert "packets" not in rows(result, "threads")[0]
 

@@ -1,6 +1,7 @@
 """Datagrams as a sampler would send them, with headers that `baseband` writes."""
 
 import io
+import random
 import struct
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ iers.conf.auto_download = False  # or an old table of leap seconds would be fetc
 iers.conf.auto_max_age = None
 
 FIRST_ARRIVAL = 5 * SECOND
+# The receiver's clock reads 2026-03-01T12:00:00.4 at the first arrival.
+UTC_OFFSET_NS = 1_772_366_400_400_000_000 - FIRST_ARRIVAL
+FILL_PATTERN = struct.pack("<I", 0x11223344)
+FILLS = ("zeros", "all zeros", "marked", "garbage", "all garbage", "pattern", "jive5ab")
 
 
 class Datagram(NamedTuple):
@@ -80,8 +85,8 @@ def vdif_stream(
     return stream
 
 
-def mark5b_halves(seconds=4, rate=100, vtp=77):
-    header = mark5b.Mark5BHeader.fromvalues(time=Time("2026-03-01T23:59:58"))
+def mark5b_halves(seconds=4, rate=100, vtp=77, start="2026-03-01T23:59:58"):
+    header = mark5b.Mark5BHeader.fromvalues(time=Time(start))
     start, stream = header.time, []
     for index in range(seconds * rate):
         if index % rate == 0:
@@ -104,6 +109,41 @@ def udpmon_stream(count=1000, size=64, first=0, stamp=0, at=FIRST_ARRIVAL, **whe
             **where,
         )
         for index, now in enumerate(stamps)
+    ]
+
+
+def _fill_header(kind, header, chance):
+    """What stands for a VDIF header of 32 bytes."""
+    words = list(struct.unpack("<8I", header))
+    if kind == "pattern":
+        return FILL_PATTERN * 8
+    if kind in ("zeros", "all zeros", "jive5ab"):
+        words = [0, 0, 0 if kind == "all zeros" else words[2] & 0xFFFFFF, 0, 0, 0, 0, 0]
+    elif kind != "marked":
+        length, words = words[2] & 0xFFFFFF, [chance.getrandbits(32) for _ in words]
+        words[2] = words[2] & ~0xFFFFFF | length if kind == "garbage" else words[2]
+    made = vdif.VDIFHeader(words, edv=0, verify=False).copy()
+    made["invalid_data"] = True
+    return _bytes(made)[:16] + FILL_PATTERN * 4 if kind == "jive5ab" else _bytes(made)
+
+
+def filled(stream, places, kind="zeros"):
+    """The VDIF stream with invalid frames in these places, behind the same VTP numbers."""
+    chance, stream = random.Random(kind), list(stream)
+    for place in places:
+        head = stream[place].head
+        stream[place] = stream[place]._replace(
+            head=head[:-32] + _fill_header(kind, head[-32:], chance)
+        )
+    return stream
+
+
+def renumbered(stream, first=0):
+    """Bare frames, behind VTP numbers in the order given. None leaves them bare."""
+    return [
+        each._replace(head=number + each.head, length=each.length + len(number))
+        for place, each in enumerate(stream)
+        for number in [_numbered(first, place)]
     ]
 
 

@@ -98,7 +98,7 @@ def _against_mode(hearing: Hearing, mode: Mode) -> Iterator[Finding]:
     for stream in hearing.unwanted:
         came = f"UDPmon packets of {stream.size} bytes"
         if stream.format != "udpmon":
-            came = _frames(stream.format, stream.facts["legacy"], stream.payload_bytes)
+            came = _frames(stream.format, bool(stream.legacy), stream.payload_bytes)
         yield Finding(
             "warn" if hearing.wanted else "fail",
             f"{mode.name} has {expected}, but {stream.address} sent {came}. None of its"
@@ -108,7 +108,9 @@ def _against_mode(hearing: Hearing, mode: Mode) -> Iterator[Finding]:
     found = sources(hearing.wanted)
     for source in found:
         yield from _compared(source, mode)
-    if hearing.wanted and not found:
+    if any(stream.hides_threads or stream.rate_open for stream in hearing.wanted):
+        yield Finding("inconclusive", f"The frames that arrived cannot confirm {mode.name}.")
+    elif hearing.wanted and not found:
         yield Finding(
             "inconclusive",
             f"The frames did not reach the turn of a second, so they cannot show the rate of"
@@ -143,7 +145,13 @@ def _of_sender(stream: Stream, spec: Spec) -> Iterator[Finding]:
             f"{stream.label} came at {100 * stream.speed():.4g} % of the rate that its frames"
             " state: the sender is too slow, or a queue is filling. The mode was not tested.",
         )
-    invalid = sum(thread["invalid"] for thread in stream.threads)
+    if stream.bare and stream.rate_open:
+        yield Finding(
+            "inconclusive",
+            f"{stream.label} may have lost the last frames of every second, which without VTP"
+            " leaves no gap. Give --mode, so that its frame rate is known.",
+        )
+    invalid = stream.facts["invalid"]
     if invalid:
         yield Finding(
             "warn",
@@ -171,8 +179,10 @@ def _slack_ns(stream: Stream, holder: Json) -> float:
 
 def _absent_threads(stream: Stream) -> Iterator[Finding]:
     for thread in stream.threads:
-        late = thread["first-ns"] - stream.facts["first-ns"]
-        early = stream.facts["last-ns"] - thread["last-ns"]
+        late = thread["first-ns"] - min(each["first-ns"] for each in stream.threads)
+        early = max(each["last-ns"] for each in stream.threads) - thread["last-ns"]
+        if stream.surplus_s is not None and -stream.surplus_s < max(late, early) / 2e9:
+            continue  # Its frames came as invalid ones, or are counted as lost.
         if max(late, early) > _slack_ns(stream, thread) and not thread["mistimed"]:
             yield Finding(
                 "inconclusive",
@@ -216,7 +226,7 @@ def _of_counts(hearing: Hearing, found: Json, spec: Spec) -> Iterator[Finding]:
         yield from verdict.too_short(packets["sent"], spec)
 
 
-def notes(hearing: Hearing, found: Json, plan: Plan) -> list[str]:
+def notes(hearing: Hearing, found: Json, plan: Plan, utc_offset_ns: int) -> list[str]:
     if "loss-location" not in found:
         return []
     general = [
@@ -235,13 +245,47 @@ def notes(hearing: Hearing, found: Json, plan: Plan) -> list[str]:
             " sender's own unevenness."
         )
     each = [note for stream in hearing.wanted for note in _stream_notes(stream)]
+    each += _clock_notes(hearing.wanted, utc_offset_ns)
     return general + list(dict.fromkeys(each))[:MOST_SENTENCES]
+
+
+def _span(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def _clock_notes(streams: list[Stream], utc_offset_ns: int) -> Iterator[str]:
+    offsets: dict[str, list[float]] = {}
+    for stream in streams:
+        for thread in (each for each in stream.threads if each["frames-per-second"]):
+            dated = thread["first-second"] + thread["first-frame"] / thread["frames-per-second"]
+            offset = dated - (thread["first-ns"] + utc_offset_ns) / 1e9
+            name = f"station {station_name(thread['station'])} at {stream.address}"
+            if stream.format == "mark5b":  # Its day is the last three digits of the MJD.
+                offset = (offset - (40587 - 500) * 86400) % 86_400_000 - 43_200_000
+                name = stream.address
+            offsets.setdefault(name, []).append(offset)
+    for name, each in offsets.items():
+        if max(each) - min(each) >= 0.5:
+            yield f"The threads of {name} are dated {_span(max(each) - min(each))} apart."
+        nearest = min(each, key=abs)
+        if abs(nearest) >= 0.5:
+            yield (
+                f"The frames of {name} are dated {_span(abs(nearest))}"
+                f" {'ahead of' if nearest > 0 else 'behind'} this host's clock."
+            )
 
 
 def _stream_notes(stream: Stream) -> Iterator[str]:
     mistimed = sum(thread["mistimed"] for thread in stream.threads)
     if stream.bare:
         yield "Without VTP, packets are numbered by their times: order and gaps are per thread."
+    if stream.hides_threads:
+        yield f"{stream.label} has threads of which no valid frame arrived: its mode is unknown."
+    if stream.rate_open:
+        yield f"{stream.label} fits more than one frame rate: its mode is unknown."
     if stream.speed() > 1:
         yield (
             f"{stream.label} came {stream.speed():.3g} times as fast as its frames state, so it has"

@@ -41,7 +41,11 @@ def result(plan: Plan, own: Json) -> Json:
     found = {
         "sender": spec.source or (main.address.lower() if main else UNKNOWN),
         "receiver": spec.dest,
-        "notes": [*doubts.notes(hearing, found, plan), *hosts.notes(ends, described, plan)] or None,
+        "notes": [
+            *doubts.notes(hearing, found, plan, end.get("utc-offset-ns", 0)),
+            *hosts.notes(ends, described, plan),
+        ]
+        or None,
         "partial": True if main and cut_short else None,
         **found,
         "hosts": described,
@@ -119,6 +123,10 @@ def _totals(streams: Sequence[Stream], step: Json, layers: figures.Layers) -> Js
     for key in _BUFFER if restarts(streams) else ():
         found.get("delay-variation", {}).pop(key, None)
     packets = found["packets"]
+    unplaced = sum(stream.unplaced for stream in streams)
+    packets.update(
+        figures.packet_counts(packets["sent"] + unplaced, packets["received"] + unplaced)
+    )
     packets["too-late"] += sum(stream.facts["too-early"] for stream in streams)
     sent_bytes = sum(stream.size * flow.sent for stream in streams for flow in stream.flows())
     return {**found, **_rates(streams, layers), **figures.consequences(packets, sent_bytes)}
@@ -139,7 +147,9 @@ def _rates(streams: Sequence[Stream], layers: figures.Layers) -> Json:
     seconds = (max(stream.facts["last-ns"] for stream in streams) - first) / 1e9
     rates: Counter[str] = Counter()
     for stream in streams if seconds > 0 else ():
-        packet_rate = (sum(flow.received for flow in stream.flows()) - 1) / seconds
+        packet_rate = (
+            sum(flow.received for flow in stream.flows()) + stream.unplaced - 1
+        ) / seconds
         rates.update(layers.rates(stream.size, packet_rate))
         if stream.format != "udpmon":
             frame_rate = packet_rate / stream.datagrams_per_frame

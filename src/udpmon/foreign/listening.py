@@ -51,6 +51,7 @@ class Listening(End):
             "port": spec.data_port,
             "peer": addresses.peer,
             "buffer": spec.buffer_size or (usual if spec.mode else buffers.LARGEST_REQUEST),
+            "expected-frames-per-second": spec.mode.frames_per_second if spec.mode else None,
             "patience-ns": nanoseconds(wait_s),
             "duration-ns": nanoseconds(longest_seconds(plan)),
             "silence-ns": None if is_timed(plan) else nanoseconds(SILENCE_SECONDS),

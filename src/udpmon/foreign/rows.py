@@ -37,11 +37,12 @@ def tables(hearing: Hearing, utc_offset_ns: int) -> Json:
     return defined({"streams": _listed(streams), "threads": _listed(threads)})
 
 
-def _packets(counts: Sequence[Json]) -> Json:
+def _packets(counts: Sequence[Json], unplaced: int = 0) -> Json:
     sent, received, duplicated, reordered = (
         sum(each[key] for each in counts)
         for key in ("expected", "received", "duplicated", "reordered")
     )
+    sent, received = sent + unplaced, received + unplaced
     more = {"duplicated": duplicated, "reordered": reordered}
     return {**packet_counts(sent, received), **more} if sent else {}
 
@@ -70,10 +71,11 @@ def _stream(stream: Stream, modes: set[str], utc_offset_ns: int) -> Json:
 
 
 def _counted(stream: Stream) -> Json:
-    packets = _packets([flow.seen for flow in stream.flows()])
+    packets = _packets([flow.seen for flow in stream.flows()], stream.unplaced)
     bits = 8.0 * stream.size * (packets.get("received", 0) - 1)
     throughput = bits / stream.seconds if bits > 0 and stream.seconds > 0 else None
-    return defined({"packets": packets, "throughput": throughput})
+    invalid = stream.facts["invalid"] or None
+    return defined({"packets": packets, "throughput": throughput, "invalid": invalid})
 
 
 def _thread(stream: Stream, thread: Json, utc_offset_ns: int) -> Json:
@@ -85,7 +87,7 @@ def _thread(stream: Stream, thread: Json, utc_offset_ns: int) -> Json:
             "stream": stream.number,
             "station": station_name(thread["station"]),
             "thread": thread["thread"],
-            "frames-per-second": rate or None,
+            "frames-per-second": None if thread["rate-open"] else rate or None,
             "frame-time": utc(
                 thread["first-second"] + (thread["first-frame"] / rate if rate else 0)
             ),

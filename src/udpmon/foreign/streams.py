@@ -20,7 +20,7 @@ class Stream:
     """The engine's "found" event, and its latest figures."""
 
     def __init__(self, found: Json) -> None:
-        self.facts = {"threads": [], "datagrams": 0, **found}
+        self.facts = {"threads": [], "datagrams": 0, "invalid": 0, **found}
         self.number: int = found["stream"]
         self.address: str = found["address"]
         self.format: str = found["format"]
@@ -41,7 +41,44 @@ class Stream:
     def payload_bytes(self) -> int:
         if self.format == "mark5b":
             return MARK5B_PAYLOAD_BYTES
-        return self.frame_bytes - (16 if self.facts["legacy"] else 32)
+        return self.frame_bytes - (16 if self.legacy else 32)
+
+    @property
+    def legacy(self) -> bool | None:
+        """None until a valid frame has come."""
+        legacy: bool | None = (self.threads or [self.facts])[0].get("legacy")
+        return legacy
+
+    @property
+    def unplaced(self) -> int:
+        """Invalid frames that are in no flow: without VTP, those that fill no thread's gap."""
+        placed = sum(thread["invalid"] for thread in self.threads)
+        return int(self.facts["invalid"] - placed) if self.bare else 0
+
+    @property
+    def surplus_s(self) -> float | None:
+        """How much more was sent than the known threads account for, in seconds of one thread."""
+        threads = self.threads
+        if not threads or not all(
+            each["frames-per-second"] and "counts" in each and not each["mistimed"]
+            for each in threads
+        ):
+            return None
+        rates = [each["frames-per-second"] for each in threads]
+        return float((self.facts["valid-span"] - sum(rates) * self.nominal_s) / min(rates))
+
+    @property
+    def nominal_s(self) -> float:
+        return float(max(t["counts"]["expected"] / t["frames-per-second"] for t in self.threads))
+
+    @property
+    def hides_threads(self) -> bool:
+        """Whether it has threads of which no valid frame arrived."""
+        return self.surplus_s is not None and self.surplus_s > self.nominal_s / 2
+
+    @property
+    def rate_open(self) -> bool:
+        return any(thread["rate-open"] for thread in self.threads)
 
     @property
     def datagrams_per_frame(self) -> int:
@@ -57,7 +94,9 @@ class Stream:
 
     def is_of(self, mode: Mode) -> bool:
         """Whether its frames are of the mode's kind and size."""
-        own = self.format, self.facts["legacy"], self.payload_bytes
+        if self.format == mode.format == "vdif" and self.legacy is None:
+            return self.frame_bytes == mode.payload_bytes + (16 if mode.legacy else 32)
+        own = self.format, bool(self.legacy), self.payload_bytes
         return own == (mode.format, mode.legacy, mode.payload_bytes)
 
     def counted(self) -> list[tuple[Json, int]]:
@@ -66,12 +105,14 @@ class Stream:
             holders = [(thread, thread["frames-per-second"]) for thread in self.threads]
         else:
             rates = [thread["frames-per-second"] for thread in self.threads]
-            holders = [(self.facts, sum(rates) * self.datagrams_per_frame * all(rates))]
+            known = all(rates) and not self.hides_threads
+            holders = [(self.facts, sum(rates) * self.datagrams_per_frame * known)]
         return [each for each in holders if each[0].get("counts", {}).get("received")]
 
     def flows(self) -> list[Flow]:
         """Without their delays, if the frames' times are not when they were sent."""
-        untimely = self.speed() != 1 or any(thread["mistimed"] for thread in self.threads)
+        mistimed = any(thread["mistimed"] for thread in self.threads)
+        untimely = self.speed() != 1 or mistimed or self.rate_open
         left_out = ("delay", "jitter-ns") if untimely else ()
         flows = []
         for holder, stated in self.counted():
@@ -86,7 +127,7 @@ class Stream:
     def speed(self) -> float:
         """1 in real time, or where the packets state no rate; less if they came too slowly."""
         stated = [(holder, rate) for holder, rate in self.counted() if rate]
-        if not stated or any(thread["mistimed"] for thread in self.threads):
+        if not stated or self.rate_open or any(thread["mistimed"] for thread in self.threads):
             return 1
         holder, rate = max(stated, key=lambda each: each[0]["counts"]["expected"])
         nominal, real = (holder["counts"]["expected"] - 1) / rate, span_seconds(holder)
@@ -139,7 +180,8 @@ def sources(streams: Sequence[Stream]) -> list[Source]:
     """Those whose frame rate is known."""
     groups: defaultdict[tuple[object, ...], list[tuple[Stream, Json]]] = defaultdict(list)
     for stream in streams:
-        for thread in stream.threads if not stream.facts.get("untracked") else ():
+        unsure = stream.facts.get("untracked") or stream.rate_open or stream.hides_threads
+        for thread in () if unsure else stream.threads:
             alike = [thread[key] for key in ("station", "frames-per-second", "legacy", "complex")]
             if thread["frames-per-second"]:
                 groups[(stream.address, stream.size, thread["bits"], *alike)].append(
