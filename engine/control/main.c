@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "io/sys.h"
-#include "rx/foreign.h"
+#include "rx/passive.h"
 #include "rx/receiver.h"
 #include "tx/sender.h"
 
@@ -13,7 +13,7 @@ static const struct {
 } ROLES[] = {
     {"send", sender_main},
     {"receive", receiver_main},
-    {"foreign", foreign_main},
+    {"passive", passive_main},
 };
 
 int main(int argc, char **argv)

@@ -1,13 +1,13 @@
-/* Feeds the receiver of foreign streams. The command line has its options.
+/* Feeds the passive receiver. The command line has its options.
  *
  *     datagram head=HEX length= arrived= [host= port=]      from 192.0.2.HOST
  *     checkpoint
  *
  * The end of the script ends the streams, and reports a "step" event. */
-#include "rx/foreign_intake.h"
+#include "rx/passive_intake.h"
 #include "script.h"
 
-static void deliver(struct foreign_intake *intake, const struct args *line)
+static void deliver(struct passive_intake *intake, const struct args *line)
 {
     uint8_t head[NET_HEAD_BYTES];
     size_t captured = min_u64(strlen(args_text(line, "head", "")) / 2, sizeof head);
@@ -24,26 +24,26 @@ static void deliver(struct foreign_intake *intake, const struct args *line)
                 .sin_addr.s_addr = htonl(0xc0000200 | (uint32_t)args_int(line, "host", 1, 0, 255)),
             },
     };
-    foreign_intake_datagram(intake, &datagram);
+    passive_intake_datagram(intake, &datagram);
 }
 
 int main(int argc, char **argv)
 {
-    static struct foreign_intake intake;
+    static struct passive_intake intake;
     struct args line;
     args_from_argv(&line, argc, argv);
-    foreign_intake_init(&intake, &line);
+    passive_intake_init(&intake, &line);
     while (script_next(&line)) {
         if (args_verb_is(&line, "datagram"))
             deliver(&intake, &line);
         else if (args_verb_is(&line, "checkpoint"))
-            foreign_intake_checkpoint(&intake);
+            passive_intake_checkpoint(&intake);
         else
             emit_fatal("unknown verb", 0);
     }
-    foreign_intake_finish(&intake);
+    passive_intake_finish(&intake);
     emit_begin("step");
-    foreign_intake_emit(&intake);
+    passive_intake_emit(&intake);
     emit_end();
     return 0;
 }

@@ -35,7 +35,7 @@ def longest_seconds(plan: Plan) -> float:
 
 
 class Listening(End):
-    role = "foreign"
+    role = "passive"
 
     def __init__(
         self, job: Job, plan: Plan, addresses: Addresses, wait_s: float, watch: Watch

@@ -1,9 +1,9 @@
 /* The role that measures the streams of other programs. It only listens. */
-#ifndef UDPMON_FOREIGN_H
-#define UDPMON_FOREIGN_H
+#ifndef UDPMON_PASSIVE_H
+#define UDPMON_PASSIVE_H
 
 #include "control/args.h"
 
-void foreign_main(const struct args *args);
+void passive_main(const struct args *args);
 
 #endif

@@ -1,11 +1,11 @@
 /* The numbers, or the frames' places, that a stream has covered, and whether another can follow.
  * This is what tells loss and lateness from a stray, or from a sender that has started again. */
-#ifndef UDPMON_FOREIGN_RANGE_H
-#define UDPMON_FOREIGN_RANGE_H
+#ifndef UDPMON_SEQUENCE_RANGE_H
+#define UDPMON_SEQUENCE_RANGE_H
 
 #include "core/base.h"
 
-struct foreign_range {
+struct sequence_range {
     uint64_t count;
     int64_t lowest;
     int64_t highest;
@@ -13,17 +13,17 @@ struct foreign_range {
     int64_t last_at;
 };
 
-static inline void foreign_range_add(struct foreign_range *range, int64_t value, int64_t now)
+static inline void sequence_range_add(struct sequence_range *range, int64_t value, int64_t now)
 {
     if (UNLIKELY(range->count++ == 0))
-        *range = (struct foreign_range){1, value, value, now, now};
+        *range = (struct sequence_range){1, value, value, now, now};
     range->lowest = min_i64(range->lowest, value);
     range->highest = max_i64(range->highest, value);
     range->last_at = max_i64(range->last_at, now);
 }
 
-bool foreign_has_paused(const struct foreign_range *range, int64_t now);
-bool foreign_number_fits(const struct foreign_range *range, int64_t number, int64_t now);
-bool foreign_place_fits(const struct foreign_range *range, int64_t place, int64_t now);
+bool sequence_has_paused(const struct sequence_range *range, int64_t now);
+bool sequence_number_fits(const struct sequence_range *range, int64_t number, int64_t now);
+bool sequence_place_fits(const struct sequence_range *range, int64_t place, int64_t now);
 
 #endif

@@ -1,10 +1,10 @@
-#include "core/foreign_stream.h"
+#include "core/passive_stream.h"
 
 #include <stdlib.h>
 
 #include "control/emit.h"
-#include "core/foreign_count.h"
-#include "core/foreign_rate.h"
+#include "core/passive_count.h"
+#include "core/passive_rate.h"
 
 #define BACKLOG_PACKETS (1 << 20)
 #define FIRST_BACKLOG 64
@@ -17,10 +17,10 @@
 /* A number this far back that cannot be a late packet's is a sender that has started again. */
 #define CLEARLY_BEHIND 64
 
-void foreign_store_init(struct foreign_store *store, const struct args *args)
+void passive_store_init(struct passive_store *store, const struct args *args)
 {
-    *store = (struct foreign_store){
-        .flows_left = (unsigned)args_int(args, "room", FOREIGN_MAX_FLOWS, 1, FOREIGN_MAX_FLOWS),
+    *store = (struct passive_store){
+        .flows_left = (unsigned)args_int(args, "room", PASSIVE_MAX_FLOWS, 1, PASSIVE_MAX_FLOWS),
         .backlog_left = args_int(args, "backlog", BACKLOG_PACKETS, 0, BACKLOG_PACKETS),
         .interval = args_int(args, "interval-ns", SECOND, MS, MAX_TIME),
         .expected_rate = args_int(args, "expected-frames-per-second", 0, 0, INT64_MAX),
@@ -28,22 +28,22 @@ void foreign_store_init(struct foreign_store *store, const struct args *args)
     flow_options_init(&store->options, args);
     store->options.flows = MAX_FLOWS; /* for the shortest delay queues */
     store->options.interval = 0;      /* ours are of arrival time */
-    while (store->spare_flows < READY_FLOWS * store->flows_left / FOREIGN_MAX_FLOWS)
+    while (store->spare_flows < READY_FLOWS * store->flows_left / PASSIVE_MAX_FLOWS)
         store->spare[store->spare_flows++] = flow_create(0, &store->options);
 }
 
-void foreign_store_free(struct foreign_store *store)
+void passive_store_free(struct passive_store *store)
 {
     while (store->spare_flows)
         free(store->spare[--store->spare_flows]);
     flow_options_free(&store->options);
 }
 
-struct foreign_stream *foreign_stream_create(struct foreign_store *store,
+struct passive_stream *passive_stream_create(struct passive_store *store,
                                              const struct net_datagram *datagram,
-                                             const struct foreign_frame *frame)
+                                             const struct passive_frame *frame)
 {
-    struct foreign_stream *stream = calloc(1, sizeof *stream);
+    struct passive_stream *stream = calloc(1, sizeof *stream);
     if (!stream)
         emit_fatal("cannot allocate memory", 0);
     stream->store = store;
@@ -51,11 +51,11 @@ struct foreign_stream *foreign_stream_create(struct foreign_store *store,
     stream->format = frame->format;
     stream->size = datagram->length;
     stream->origin = frame->number;
-    stream->learnt_at = frame->format == FOREIGN_UDPMON ? datagram->time + STRAGGLE : INT64_MAX;
+    stream->learnt_at = frame->format == PASSIVE_UDPMON ? datagram->time + STRAGGLE : INT64_MAX;
     return stream;
 }
 
-static void give_back(struct foreign_store *store, struct flow *flow)
+static void give_back(struct passive_store *store, struct flow *flow)
 {
     if (!flow)
         return;
@@ -63,7 +63,7 @@ static void give_back(struct foreign_store *store, struct flow *flow)
     store->flows_left++;
 }
 
-void foreign_stream_free(struct foreign_stream *stream)
+void passive_stream_free(struct passive_stream *stream)
 {
     give_back(stream->store, stream->flow);
     for (unsigned i = 0; i < stream->thread_count; i++)
@@ -74,11 +74,11 @@ void foreign_stream_free(struct foreign_stream *stream)
 }
 
 /* Threads mostly take turns, so the search begins at the latest. */
-static struct foreign_thread *find_thread(struct foreign_stream *stream,
+static struct passive_thread *find_thread(struct passive_stream *stream,
                                           const struct vdif_header *header)
 {
     for (unsigned i = 0, at = stream->latest_thread; i < stream->thread_count; i++) {
-        struct foreign_thread *thread = &stream->threads[at];
+        struct passive_thread *thread = &stream->threads[at];
         if (thread->header.thread == header->thread && thread->header.station == header->station) {
             stream->latest_thread = at;
             return thread;
@@ -88,73 +88,73 @@ static struct foreign_thread *find_thread(struct foreign_stream *stream,
     return NULL;
 }
 
-static int64_t value_of(const struct foreign_stream *stream, const struct foreign_frame *frame)
+static int64_t value_of(const struct passive_stream *stream, const struct passive_frame *frame)
 {
-    return (int64_t)(stream->format == FOREIGN_BARE ? stream->range.count
+    return (int64_t)(stream->format == PASSIVE_BARE ? stream->range.count
                                                     : frame->number - stream->origin);
 }
 
 /* Each thread of a bare stream is followed by its own times. */
-static bool bare_frame_fits(struct foreign_stream *stream, const struct foreign_frame *frame,
+static bool bare_frame_fits(struct passive_stream *stream, const struct passive_frame *frame,
                             int64_t now, int64_t *ahead)
 {
-    const struct foreign_thread *thread = frame->invalid ? NULL : find_thread(stream, &frame->vdif);
+    const struct passive_thread *thread = frame->invalid ? NULL : find_thread(stream, &frame->vdif);
     if (LIKELY(thread)) {
         *ahead = frame->time - thread->places.highest;
-        return foreign_place_fits(&thread->places, frame->time, now);
+        return sequence_place_fits(&thread->places, frame->time, now);
     }
     /* Any other frame belongs to the stream that was last active. */
     *ahead = INT64_MAX / 2 + now - stream->range.last_at;
     if (frame->invalid)
         return true;
-    bool flowing = !foreign_has_paused(&stream->range, now);
+    bool flowing = !sequence_has_paused(&stream->range, now);
     for (unsigned i = 0; i < stream->thread_count; i++) {
         thread = &stream->threads[i];
         if (thread->header.station == frame->vdif.station)
-            return flowing || foreign_place_fits(&thread->places, frame->time, now);
+            return flowing || sequence_place_fits(&thread->places, frame->time, now);
     }
     /* A new station's rate has yet to be learnt. */
     return !stream->settled && (flowing || stream->thread_count == 0);
 }
 
-bool foreign_stream_fits(struct foreign_stream *stream, const struct foreign_frame *frame,
+bool passive_stream_fits(struct passive_stream *stream, const struct passive_frame *frame,
                          int64_t now, int64_t *ahead)
 {
-    if (stream->format == FOREIGN_BARE)
+    if (stream->format == PASSIVE_BARE)
         return bare_frame_fits(stream, frame, now, ahead);
     int64_t value = value_of(stream, frame);
-    if (!foreign_number_fits(&stream->range, value, now))
+    if (!sequence_number_fits(&stream->range, value, now))
         return false;
     *ahead = value - stream->range.highest;
     if (LIKELY(*ahead > -CLEARLY_BEHIND))
         return true;
-    if (stream->format == FOREIGN_UDPMON)
+    if (stream->format == PASSIVE_UDPMON)
         return frame->number != 0 || value < stream->range.lowest;
     /* A late frame is also an old one, unless all of its thread is late. */
-    const struct foreign_thread *thread = find_thread(stream, &frame->vdif);
+    const struct passive_thread *thread = find_thread(stream, &frame->vdif);
     return !thread || frame->time <= thread->places.highest || stream->thread_count > 1;
 }
 
-bool foreign_stream_outgrown(struct foreign_stream *stream, const struct foreign_frame *frame)
+bool passive_stream_outgrown(struct passive_stream *stream, const struct passive_frame *frame)
 {
-    if (stream->format != FOREIGN_BARE || !stream->settled || frame->invalid)
+    if (stream->format != PASSIVE_BARE || !stream->settled || frame->invalid)
         return false;
-    const struct foreign_thread *thread = find_thread(stream, &frame->vdif);
+    const struct passive_thread *thread = find_thread(stream, &frame->vdif);
     if (!thread)
         return false;
     uint32_t rate = thread->frames_per_second;
     return rate ? frame->vdif.frame >= rate
-                : foreign_second(frame->time) != foreign_second(thread->places.highest);
+                : passive_second(frame->time) != passive_second(thread->places.highest);
 }
 
 /* Two turns of the second show the highest frame number twice. */
-static void learn_from(struct foreign_stream *stream, struct foreign_thread *thread, int64_t place,
+static void learn_from(struct passive_stream *stream, struct passive_thread *thread, int64_t place,
                        int64_t now)
 {
-    thread->highest_frame = (uint32_t)max_u64(thread->highest_frame, foreign_frame_number(place));
+    thread->highest_frame = (uint32_t)max_u64(thread->highest_frame, passive_frame_number(place));
     if (thread->places.count == 0 || place <= thread->places.highest)
         return;
-    int64_t seconds = foreign_second(place) - foreign_second(thread->places.highest);
+    int64_t seconds = passive_second(place) - passive_second(thread->places.highest);
     if (seconds == 0)
         thread->widest_skip =
             (uint32_t)max_i64(thread->widest_skip, place - thread->places.highest - 1);
@@ -163,41 +163,41 @@ static void learn_from(struct foreign_stream *stream, struct foreign_thread *thr
 }
 
 /* Returns the frame's thread, if its time is fit to count it by. */
-static struct foreign_thread *follow_thread(struct foreign_stream *stream,
-                                            const struct foreign_frame *frame, int64_t now)
+static struct passive_thread *follow_thread(struct passive_stream *stream,
+                                            const struct passive_frame *frame, int64_t now)
 {
-    struct foreign_thread *thread = find_thread(stream, &frame->vdif);
+    struct passive_thread *thread = find_thread(stream, &frame->vdif);
     if (UNLIKELY(!thread)) {
-        if (stream->thread_count == FOREIGN_MAX_THREADS) {
+        if (stream->thread_count == PASSIVE_MAX_THREADS) {
             stream->untracked++;
             return NULL;
         }
         thread = &stream->threads[stream->thread_count++];
         thread->header = frame->vdif;
         if (stream->settled) {
-            foreign_learn_rate(stream, thread);
-            foreign_settle_thread(stream, thread, frame->time);
+            passive_learn_rate(stream, thread);
+            passive_settle_thread(stream, thread, frame->time);
         }
     }
-    if (stream->format != FOREIGN_BARE && !foreign_place_fits(&thread->places, frame->time, now)) {
+    if (stream->format != PASSIVE_BARE && !sequence_place_fits(&thread->places, frame->time, now)) {
         thread->mistimed++;
         return NULL;
     }
     learn_from(stream, thread, frame->time, now);
-    foreign_range_add(&thread->places, frame->time, now);
+    sequence_range_add(&thread->places, frame->time, now);
     return thread;
 }
 
 /* The original's stamps begin again with each burst, and are of no use from then on. */
-static int64_t follow_stamps(struct foreign_stream *stream, const struct foreign_packet *packet)
+static int64_t follow_stamps(struct passive_stream *stream, const struct passive_packet *packet)
 {
     if (packet->number > stream->range.highest)
         stream->latest_stamp = packet->time < stream->latest_stamp ? INT64_MAX : packet->time;
-    return stream->latest_stamp == INT64_MAX ? FOREIGN_NO_TIME : packet->time;
+    return stream->latest_stamp == INT64_MAX ? PASSIVE_NO_TIME : packet->time;
 }
 
 /* Returns whether there was room. The first few are not rationed: any stream may wait for those. */
-static bool hold_back(struct foreign_stream *stream, const struct foreign_packet *packet)
+static bool hold_back(struct passive_stream *stream, const struct passive_packet *packet)
 {
     if (stream->backlog_filled == stream->backlog_room) {
         size_t more = max_u64(stream->backlog_room, FIRST_BACKLOG);
@@ -214,30 +214,30 @@ static bool hold_back(struct foreign_stream *stream, const struct foreign_packet
     return true;
 }
 
-void foreign_stream_add(struct foreign_stream *stream, const struct foreign_frame *frame,
+void passive_stream_add(struct passive_stream *stream, const struct passive_frame *frame,
                         int64_t now)
 {
-    struct foreign_packet packet = {now, value_of(stream, frame), frame->time, NULL,
+    struct passive_packet packet = {now, value_of(stream, frame), frame->time, NULL,
                                     frame->invalid};
-    if (stream->format == FOREIGN_UDPMON)
+    if (stream->format == PASSIVE_UDPMON)
         packet.time = follow_stamps(stream, &packet);
-    else if (frame->time != FOREIGN_NO_TIME)
+    else if (frame->time != PASSIVE_NO_TIME)
         packet.thread = follow_thread(stream, frame, now);
-    foreign_range_add(&stream->range, packet.number, now);
+    sequence_range_add(&stream->range, packet.number, now);
     if (LIKELY(!frame->invalid))
-        foreign_range_add(&stream->valid, packet.number, now);
+        sequence_range_add(&stream->valid, packet.number, now);
 
     if (LIKELY(stream->settled && !stream->backlog)) {
-        foreign_count(stream, &packet);
+        passive_count(stream, &packet);
         return;
     }
     bool held = hold_back(stream, &packet);
     if (!stream->settled && stream->id && (!held || now >= stream->learnt_at))
-        foreign_settle(stream);
+        passive_settle(stream);
     if (stream->settled)
-        foreign_count_backlog(stream, held ? CATCH_UP : SIZE_MAX);
+        passive_count_backlog(stream, held ? CATCH_UP : SIZE_MAX);
     if (!held)
-        foreign_count(stream, &packet);
+        passive_count(stream, &packet);
 }
 
 static void emit_flow(const struct flow *flow, bool with_timing)
@@ -254,7 +254,7 @@ static void emit_flow(const struct flow *flow, bool with_timing)
     emit_object_end();
 }
 
-static void emit_thread(const struct foreign_thread *thread, bool with_timing)
+static void emit_thread(const struct passive_thread *thread, bool with_timing)
 {
     const struct vdif_header *header = &thread->header;
     emit_object(NULL);
@@ -268,8 +268,8 @@ static void emit_thread(const struct foreign_thread *thread, bool with_timing)
     emit_bool("rate-open",
               thread->rate_open || (thread->frames_per_second &&
                                     thread->highest_frame >= thread->frames_per_second));
-    emit_i64("first-second", foreign_unix_second(thread->places.lowest));
-    emit_u64("first-frame", foreign_frame_number(thread->places.lowest));
+    emit_i64("first-second", passive_unix_second(thread->places.lowest));
+    emit_u64("first-frame", passive_frame_number(thread->places.lowest));
     emit_i64("first-ns", thread->places.first_at);
     emit_i64("last-ns", thread->places.last_at);
     emit_u64("invalid", thread->invalid);
@@ -279,22 +279,22 @@ static void emit_thread(const struct foreign_thread *thread, bool with_timing)
 }
 
 /* How many frames were sent from the first valid one to the last, of known threads or not. */
-static uint64_t valid_span(const struct foreign_stream *stream)
+static uint64_t valid_span(const struct passive_stream *stream)
 {
     if (stream->valid.count == 0)
         return 0;
     uint64_t span = (uint64_t)stream->valid.highest - (uint64_t)stream->valid.lowest + 1;
-    if (stream->format != FOREIGN_BARE)
+    if (stream->format != PASSIVE_BARE)
         return span;
     span -= stream->valid.count;
     for (unsigned i = 0; i < stream->thread_count; i++) {
-        const struct foreign_thread *thread = &stream->threads[i];
+        const struct passive_thread *thread = &stream->threads[i];
         span += thread->flow ? thread->flow->tally.expected - thread->invalid : 0;
     }
     return span;
 }
 
-static void emit_stream(const struct foreign_stream *stream, bool with_timing)
+static void emit_stream(const struct passive_stream *stream, bool with_timing)
 {
     emit_u64("stream", stream->id);
     emit_u64("datagrams", stream->range.count);
@@ -308,16 +308,16 @@ static void emit_stream(const struct foreign_stream *stream, bool with_timing)
     emit_flow(stream->flow, with_timing);
     emit_list("threads");
     for (unsigned i = 0; i < stream->thread_count; i++)
-        emit_thread(&stream->threads[i], with_timing && stream->format == FOREIGN_BARE);
+        emit_thread(&stream->threads[i], with_timing && stream->format == PASSIVE_BARE);
     emit_list_end();
 }
 
-void foreign_stream_emit_counts(const struct foreign_stream *stream)
+void passive_stream_emit_counts(const struct passive_stream *stream)
 {
     emit_stream(stream, false);
 }
 
-void foreign_stream_emit(const struct foreign_stream *stream)
+void passive_stream_emit(const struct passive_stream *stream)
 {
     emit_stream(stream, true);
 }

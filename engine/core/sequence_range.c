@@ -1,6 +1,6 @@
-#include "core/foreign_range.h"
+#include "core/sequence_range.h"
 
-#include "core/foreign_frame.h"
+#include "core/passive_frame.h"
 
 /* Loss that is taken for a restart goes uncounted, so a jump forward gets ample room: what the
  * silence before it explains, this many times over, and then some. */
@@ -19,19 +19,19 @@ static double seconds_of(int64_t time)
 }
 
 /* How much of `span` the stream has covered in each second. */
-static double pace(const struct foreign_range *range, int64_t span)
+static double pace(const struct sequence_range *range, int64_t span)
 {
     double rate = (double)span / seconds_of(max_i64(range->last_at - range->first_at, 100 * MS));
     return rate < 1e8 ? rate : 1e8;
 }
 
-bool foreign_has_paused(const struct foreign_range *range, int64_t now)
+bool sequence_has_paused(const struct sequence_range *range, int64_t now)
 {
     double pause = seconds_of(now - range->last_at);
     return pause > RESTART_PAUSE_S && pause * pace(range, (int64_t)range->count) > 8;
 }
 
-bool foreign_number_fits(const struct foreign_range *range, int64_t number, int64_t now)
+bool sequence_number_fits(const struct sequence_range *range, int64_t number, int64_t now)
 {
     double ahead = (double)number - (double)range->highest;
     if (LIKELY(ahead > 0 && ahead <= SPARE_NUMBERS))
@@ -39,18 +39,18 @@ bool foreign_number_fits(const struct foreign_range *range, int64_t number, int6
     double rate = pace(range, range->highest - range->lowest);
     if (ahead > 0)
         return ahead <= SPARE_NUMBERS + HASTE * rate * seconds_of(now - range->last_at);
-    return -ahead <= LATEST_NUMBERS + LATEST_SECONDS * rate && !foreign_has_paused(range, now);
+    return -ahead <= LATEST_NUMBERS + LATEST_SECONDS * rate && !sequence_has_paused(range, now);
 }
 
-bool foreign_place_fits(const struct foreign_range *range, int64_t place, int64_t now)
+bool sequence_place_fits(const struct sequence_range *range, int64_t place, int64_t now)
 {
-    int64_t ahead = foreign_second(place) - foreign_second(range->highest);
+    int64_t ahead = passive_second(place) - passive_second(range->highest);
     if (range->count == 0 || (place >= range->highest && ahead <= SPARE_SECONDS))
         return true;
     if (place < range->highest)
-        return -ahead <= LATEST_SECONDS && !foreign_has_paused(range, now);
+        return -ahead <= LATEST_SECONDS && !sequence_has_paused(range, now);
     /* A recording may be played faster than it was made. */
-    double speed = pace(range, foreign_second(range->highest - range->lowest));
+    double speed = pace(range, passive_second(range->highest - range->lowest));
     return (double)ahead <=
            SPARE_SECONDS + HASTE * (speed > 1 ? speed : 1) * seconds_of(now - range->last_at);
 }

@@ -1,9 +1,9 @@
-#include "core/foreign_fill.h"
+#include "core/passive_fill.h"
 
 /* A thread is taken to send only invalid frames after this many in a row, or twice as many. */
 #define MARK_FRAMES 8
 
-static void note_pause(struct foreign_fill *fill, int64_t pause)
+static void note_pause(struct passive_fill *fill, int64_t pause)
 {
     if (pause > fill->pause) {
         fill->pause = pause;
@@ -11,12 +11,12 @@ static void note_pause(struct foreign_fill *fill, int64_t pause)
     }
 }
 
-void foreign_fill_arrived(struct foreign_stream *stream, int64_t now)
+void passive_fill_arrived(struct passive_stream *stream, int64_t now)
 {
     stream->invalid++;
     stream->position++;
     for (unsigned i = 0; i < stream->thread_count; i++) {
-        struct foreign_fill *fill = &stream->threads[i].fill;
+        struct passive_fill *fill = &stream->threads[i].fill;
         if (fill->position == 0)
             continue;
         note_pause(fill, now - stream->counted_at);
@@ -27,16 +27,16 @@ void foreign_fill_arrived(struct foreign_stream *stream, int64_t now)
 
 /* How many invalid frames have lately come, for each of this thread's frames, from threads that
  * send nothing else. They must not hide this thread's loss. */
-static uint64_t steady_fill(const struct foreign_stream *stream,
-                            const struct foreign_thread *thread)
+static uint64_t steady_fill(const struct passive_stream *stream,
+                            const struct passive_thread *thread)
 {
-    const struct foreign_mark *mark = &thread->fill.marks[0];
+    const struct passive_mark *mark = &thread->fill.marks[0];
     uint64_t frames = thread->flow->tally.expected - 1 - mark->number;
     if (frames < 2)
         return 0;
     double spare = (double)(thread->fill.position - mark->position) / (double)frames;
     for (unsigned i = 0; i < stream->thread_count; i++) {
-        const struct foreign_thread *other = &stream->threads[i];
+        const struct passive_thread *other = &stream->threads[i];
         if (other->fill.position > mark->position)
             spare -= thread->frames_per_second && other->frames_per_second
                          ? (double)other->frames_per_second / thread->frames_per_second
@@ -46,7 +46,7 @@ static uint64_t steady_fill(const struct foreign_stream *stream,
 }
 
 /* Takes the oldest that wait for this thread, so that the other threads keep as many as can be. */
-static void take(struct foreign_stream *stream, struct foreign_thread *thread, uint64_t count)
+static void take(struct passive_stream *stream, struct passive_thread *thread, uint64_t count)
 {
     const uint64_t waiting = thread->fill.waiting;
     for (unsigned i = 0; i < stream->thread_count; i++) {
@@ -58,7 +58,7 @@ static void take(struct foreign_stream *stream, struct foreign_thread *thread, u
 
 /* Adds `count` frames and leaves `lost` out. As many of those as the longest pause has room for
  * are one run, at that pause. Nothing shows where the rest were, so they are spread evenly. */
-static void place(struct flow *flow, const struct foreign_fill *fill, uint64_t count, uint64_t lost,
+static void place(struct flow *flow, const struct passive_fill *fill, uint64_t count, uint64_t lost,
                   int64_t now)
 {
     int64_t room = fill->pause / flow->spacing - 1;
@@ -78,10 +78,10 @@ static void place(struct flow *flow, const struct foreign_fill *fill, uint64_t c
     }
 }
 
-void foreign_fill_before(struct foreign_stream *stream, struct foreign_thread *thread,
+void passive_fill_before(struct passive_stream *stream, struct passive_thread *thread,
                          uint64_t number, int64_t now)
 {
-    struct foreign_fill *fill = &thread->fill;
+    struct passive_fill *fill = &thread->fill;
     const uint64_t expected = thread->flow->tally.expected;
     if (UNLIKELY(fill->waiting && number > expected)) {
         uint64_t skipped = number - expected;
@@ -98,7 +98,7 @@ void foreign_fill_before(struct foreign_stream *stream, struct foreign_thread *t
     if (UNLIKELY(number < expected))
         return;
 
-    const struct foreign_mark here = {++stream->position, number};
+    const struct passive_mark here = {++stream->position, number};
     if (UNLIKELY(fill->position == 0)) {
         fill->marks[0] = fill->marks[1] = here;
     } else if (number - fill->marks[1].number >= MARK_FRAMES) {

@@ -1,4 +1,4 @@
-#include "core/foreign_rate.h"
+#include "core/passive_rate.h"
 
 #define MOST_FRAMES (1 << 24)
 #define MEGABIT 1000000
@@ -12,7 +12,7 @@ enum likelihood {
 };
 
 struct station {
-    const struct foreign_thread *fullest; /* the thread with most frames */
+    const struct passive_thread *fullest; /* the thread with most frames */
     int64_t threads;
     int64_t frame_bits;
     int64_t least_rate; /* the highest frame number + 1 */
@@ -27,11 +27,11 @@ struct holes {
 
 /* Goes through one thread's frames in the backlog, leaving out those that came late. */
 struct walk {
-    const struct foreign_stream *stream;
-    const struct foreign_thread *thread;
+    const struct passive_stream *stream;
+    const struct passive_thread *thread;
     bool by_number; /* distances are in VTP numbers, and otherwise in arrival time */
     size_t next;
-    const struct foreign_packet *last;
+    const struct passive_packet *last;
     int64_t seconds, frames; /* from the previous frame to this one */
     double distance;
 };
@@ -39,16 +39,16 @@ struct walk {
 static bool step(struct walk *walk)
 {
     while (walk->next < walk->stream->backlog_filled) {
-        const struct foreign_packet *last = walk->last;
-        const struct foreign_packet *packet = &walk->stream->backlog[walk->next++];
+        const struct passive_packet *last = walk->last;
+        const struct passive_packet *packet = &walk->stream->backlog[walk->next++];
         if (packet->thread != walk->thread || (last && packet->time <= last->time))
             continue;
         walk->last = packet;
         if (!last)
             continue;
-        walk->seconds = foreign_second(packet->time) - foreign_second(last->time);
+        walk->seconds = passive_second(packet->time) - passive_second(last->time);
         walk->frames =
-            (int64_t)foreign_frame_number(packet->time) - foreign_frame_number(last->time);
+            (int64_t)passive_frame_number(packet->time) - passive_frame_number(last->time);
         walk->distance = walk->by_number ? (double)packet->number - (double)last->number
                                          : (double)(packet->arrived - last->arrived);
         return true;
@@ -91,7 +91,7 @@ static struct holes measure_holes(const struct walk start, int64_t least_rate)
     };
 }
 
-static enum likelihood likelihood(const struct foreign_stream *stream,
+static enum likelihood likelihood(const struct passive_stream *stream,
                                   const struct station *station, int64_t rate)
 {
     if (rate * station->threads == stream->store->expected_rate)
@@ -103,13 +103,13 @@ static enum likelihood likelihood(const struct foreign_stream *stream,
 }
 
 /* Returns the rate, or 0 if the evidence leaves it open. */
-static int64_t choose_rate(const struct foreign_stream *stream, const struct station *station)
+static int64_t choose_rate(const struct passive_stream *stream, const struct station *station)
 {
     const int64_t least = station->least_rate;
     struct walk walk = {.stream = stream, .thread = station->fullest};
     struct holes holes = measure_holes(walk, least);
     bool numbered = false;
-    if (stream->format != FOREIGN_BARE) {
+    if (stream->format != PASSIVE_BARE) {
         walk.by_number = true;
         struct holes in_numbers = measure_holes(walk, least);
         numbered = in_numbers.clear;
@@ -135,16 +135,16 @@ static int64_t choose_rate(const struct foreign_stream *stream, const struct sta
     return holes.clear && best == own ? 0 : least;
 }
 
-void foreign_learn_rate(const struct foreign_stream *stream, struct foreign_thread *thread)
+void passive_learn_rate(const struct passive_stream *stream, struct passive_thread *thread)
 {
     const struct vdif_header *header = &thread->header;
-    int64_t payload = stream->format == FOREIGN_MARK5B
+    int64_t payload = stream->format == PASSIVE_MARK5B
                           ? MARK5B_FRAME_BYTES - MARK5B_HEADER_BYTES
                           : (int64_t)(header->frame_bytes - vdif_header_bytes(header->legacy));
     struct station station = {.fullest = thread, .frame_bits = 8 * payload};
     bool turned = false;
     for (unsigned i = 0; i < stream->thread_count; i++) {
-        const struct foreign_thread *other = &stream->threads[i];
+        const struct passive_thread *other = &stream->threads[i];
         if (other->header.station != header->station)
             continue;
         if (other->frames_per_second) {
@@ -152,7 +152,7 @@ void foreign_learn_rate(const struct foreign_stream *stream, struct foreign_thre
             thread->rate_open = other->rate_open;
             return;
         }
-        turned |= foreign_second(other->places.highest) > foreign_second(other->places.lowest);
+        turned |= passive_second(other->places.highest) > passive_second(other->places.lowest);
         station.threads++;
         station.least_rate = max_i64(station.least_rate, other->highest_frame + 1);
         station.widest_skip = max_i64(station.widest_skip, other->widest_skip);

@@ -1,10 +1,10 @@
-/* The receiver of foreign streams, under any series of datagrams. It must not crash, leak, or lose
+/* The passive receiver, under any series of datagrams. It must not crash, leak, or lose
  * track of a datagram, and its counts must agree with each other. */
 #include <math.h>
 #include <stdio.h>
 
 #include "input.h"
-#include "rx/foreign_intake.h"
+#include "rx/passive_intake.h"
 
 #define SENDERS 4
 #define ROOM 4
@@ -12,12 +12,12 @@
 
 static struct run {
     struct input input;
-    struct foreign_intake intake;
+    struct passive_intake intake;
     int64_t now;
     uint64_t delivered;
     uint64_t in_streams;
     struct sender {
-        enum foreign_format format;
+        enum passive_format format;
         uint64_t number;
         uint32_t rate;
         unsigned threads;
@@ -48,23 +48,23 @@ static uint64_t arrivals_of(const struct flow *flow)
     return flow ? flow->tally.received + flow->tally.duplicated + flow->tally.too_late : 0;
 }
 
-void __real_foreign_stream_emit(const struct foreign_stream *stream);
+void __real_passive_stream_emit(const struct passive_stream *stream);
 
-void __wrap_foreign_stream_emit(const struct foreign_stream *stream)
+void __wrap_passive_stream_emit(const struct passive_stream *stream)
 {
     uint64_t counted = arrivals_of(stream->flow) + stream->too_early;
     uint64_t placed = 0;
     for (unsigned i = 0; i < stream->thread_count; i++) {
-        const struct foreign_thread *thread = &stream->threads[i];
+        const struct passive_thread *thread = &stream->threads[i];
         placed += thread->invalid;
-        if (stream->format == FOREIGN_BARE)
+        if (stream->format == PASSIVE_BARE)
             counted += arrivals_of(thread->flow) + thread->mistimed - thread->invalid;
     }
     assert(placed <= stream->invalid);
-    counted += stream->format == FOREIGN_BARE ? stream->invalid : 0;
+    counted += stream->format == PASSIVE_BARE ? stream->invalid : 0;
     assert(counted <= stream->range.count && counted + stream->untracked >= stream->range.count);
     run.in_streams += stream->range.count;
-    __real_foreign_stream_emit(stream);
+    __real_passive_stream_emit(stream);
 }
 
 static void deliver(unsigned port, const uint8_t *bytes, size_t length)
@@ -79,7 +79,7 @@ static void deliver(unsigned port, const uint8_t *bytes, size_t length)
         .route.peer.v4 = {.sin_family = AF_INET, .sin_port = (uint16_t)port},
     };
     run.delivered++;
-    foreign_intake_datagram(&run.intake, &datagram);
+    passive_intake_datagram(&run.intake, &datagram);
     free(copy);
 }
 
@@ -94,18 +94,18 @@ static size_t put_next(struct sender *sender, uint8_t *out)
         header->seconds++;
     }
     wire_put64(out, number);
-    if (sender->format == FOREIGN_UDPMON) {
+    if (sender->format == PASSIVE_UDPMON) {
         wire_put64(out, 4);
         wire_put64(out + 8, number);
         wire_put64(out + 16, (uint64_t)header->seconds * header->frame);
         return 64;
     }
-    if (sender->format == FOREIGN_MARK5B) {
+    if (sender->format == PASSIVE_MARK5B) {
         mark5b_put(out + 8, header->seconds, header->frame % sender->rate, sender->rate);
         out[8] ^= number % 2;
         return 8 + MARK5B_FRAME_BYTES / 2;
     }
-    size_t before = sender->format == FOREIGN_VTP ? 8 : 0;
+    size_t before = sender->format == PASSIVE_VTP ? 8 : 0;
     vdif_put(out + before, header);
     return before + header->frame_bytes;
 }
@@ -145,8 +145,8 @@ static void make_move(void)
         deliver(sender->port, bytes, move & 128 ? input_byte(&run.input) : length);
     } else if (move % 8 == 4) {
         run.now += (int64_t)(input_number(&run.input) % (10000 * SECOND)) - MS;
-        foreign_intake_catch_up(&run.intake);
-        foreign_intake_checkpoint(&run.intake);
+        passive_intake_catch_up(&run.intake);
+        passive_intake_checkpoint(&run.intake);
     } else {
         int64_t gap = (int64_t)(input_number(&run.input) % SECOND);
         unsigned count = input_byte(&run.input);
@@ -167,18 +167,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     run = (struct run){.input = {bytes, size}, .now = 1000 * SECOND};
     for (unsigned i = 0; i < SENDERS; i++)
-        run.senders[i] = (struct sender){.format = (enum foreign_format)i,
+        run.senders[i] = (struct sender){.format = (enum passive_format)i,
                                          .rate = 10,
                                          .threads = 2,
                                          .header = {.frame_bytes = 64, .bits = 2}};
     char text[64];
     struct args args;
-    snprintf(text, sizeof text, "foreign room=%d backlog=%d", ROOM, BACKLOG);
+    snprintf(text, sizeof text, "passive room=%d backlog=%d", ROOM, BACKLOG);
     args_from_line(&args, text);
-    foreign_intake_init(&run.intake, &args);
+    passive_intake_init(&run.intake, &args);
     while (run.input.left)
         make_move();
-    foreign_intake_finish(&run.intake);
+    passive_intake_finish(&run.intake);
     assert(run.delivered == run.in_streams + run.intake.strays + run.intake.crowded_out);
     assert(run.intake.store.flows_left == ROOM && run.intake.store.backlog_left == BACKLOG);
     return 0;

@@ -1,4 +1,4 @@
-#include "core/foreign_frame.h"
+#include "core/passive_frame.h"
 
 #include "core/wire.h"
 
@@ -22,11 +22,11 @@ static int64_t start_with_leaps(unsigned epoch)
     return start;
 }
 
-int64_t foreign_unix_second(int64_t place)
+int64_t passive_unix_second(int64_t place)
 {
-    int64_t second = foreign_second(place);
+    int64_t second = passive_second(place);
     for (size_t i = 0; i < LEAP_COUNT; i++)
-        second -= foreign_second(place) >= start_with_leaps(LEAPS[i]);
+        second -= passive_second(place) >= start_with_leaps(LEAPS[i]);
     return second;
 }
 
@@ -41,7 +41,7 @@ static bool states_length(const uint8_t *header, size_t length)
 }
 
 /* VDIF has no sync word. What marks a frame is that it states its own length. */
-static bool read_vdif(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
+static bool read_vdif(struct passive_frame *frame, const uint8_t *bytes, size_t captured,
                       size_t length)
 {
     if (captured < vdif_header_bytes(true) || length <= vdif_header_bytes(true) || length % 8)
@@ -78,7 +78,7 @@ static int64_t from_bcd(uint32_t digits)
 }
 
 /* A second half has no header, so anything of its size may be one. */
-static bool read_mark5b(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
+static bool read_mark5b(struct passive_frame *frame, const uint8_t *bytes, size_t captured,
                         size_t length)
 {
     bool half = length == MARK5B_FRAME_BYTES / 2;
@@ -95,7 +95,7 @@ static bool read_mark5b(struct foreign_frame *frame, const uint8_t *bytes, size_
     return true;
 }
 
-static bool read_udpmon(struct foreign_frame *frame, const uint8_t *bytes, size_t captured)
+static bool read_udpmon(struct passive_frame *frame, const uint8_t *bytes, size_t captured)
 {
     if (captured < UDPMON_HEADER_BYTES || wire_get32(bytes) != UDPMON_DATA)
         return false;
@@ -107,47 +107,47 @@ static bool read_udpmon(struct foreign_frame *frame, const uint8_t *bytes, size_
     return frame->number >> 48 == 0;
 }
 
-bool foreign_read(struct foreign_frame *frame, enum foreign_format format, const uint8_t *bytes,
+bool passive_read(struct passive_frame *frame, enum passive_format format, const uint8_t *bytes,
                   size_t captured, size_t length)
 {
-    *frame = (struct foreign_frame){.format = format, .time = FOREIGN_NO_TIME};
-    if (format == FOREIGN_UDPMON)
+    *frame = (struct passive_frame){.format = format, .time = PASSIVE_NO_TIME};
+    if (format == PASSIVE_UDPMON)
         return read_udpmon(frame, bytes, captured);
-    if (format == FOREIGN_BARE)
+    if (format == PASSIVE_BARE)
         return read_vdif(frame, bytes, captured, length);
     if (captured < WIRE_SEQUENCE_BYTES)
         return false;
     frame->number = wire_get64(bytes);
-    return (format == FOREIGN_VTP ? read_vdif : read_mark5b)(frame, bytes + WIRE_SEQUENCE_BYTES,
+    return (format == PASSIVE_VTP ? read_vdif : read_mark5b)(frame, bytes + WIRE_SEQUENCE_BYTES,
                                                              captured - WIRE_SEQUENCE_BYTES,
                                                              length - WIRE_SEQUENCE_BYTES);
 }
 
 /* Whether an invalid frame is more than any bytes with one bit set. */
-static bool is_plainly_invalid(const struct foreign_frame *frame, const uint8_t *bytes,
+static bool is_plainly_invalid(const struct passive_frame *frame, const uint8_t *bytes,
                                size_t length)
 {
-    size_t before = frame->format == FOREIGN_BARE ? 0 : WIRE_SEQUENCE_BYTES;
+    size_t before = frame->format == PASSIVE_BARE ? 0 : WIRE_SEQUENCE_BYTES;
     const uint8_t *header = bytes + before;
     /* A bare fill frame has the pattern where the number would be. */
     if (before && frame->number >> 32 == FILL_PATTERN >> 32)
         return false;
-    return frame->format == FOREIGN_MARK5B || is_fill(header) ||
+    return frame->format == PASSIVE_MARK5B || is_fill(header) ||
            states_length(header, length - before);
 }
 
-bool foreign_guess(struct foreign_frame *frame, const uint8_t *bytes, size_t captured,
+bool passive_guess(struct passive_frame *frame, const uint8_t *bytes, size_t captured,
                    size_t length)
 {
     /* udpmon_send leaves its filler in the unused version field, which settles the matter. */
-    if (foreign_read(frame, FOREIGN_UDPMON, bytes, captured, length) &&
+    if (passive_read(frame, PASSIVE_UDPMON, bytes, captured, length) &&
         wire_get32(bytes + 4) == UDPMON_FILLER)
         return true;
-    for (unsigned format = 0; format < FOREIGN_FORMATS; format++) {
-        if (!foreign_read(frame, (enum foreign_format)format, bytes, captured, length))
+    for (unsigned format = 0; format < PASSIVE_FORMATS; format++) {
+        if (!passive_read(frame, (enum passive_format)format, bytes, captured, length))
             continue;
         if (frame->invalid ? is_plainly_invalid(frame, bytes, length)
-                           : format != FOREIGN_MARK5B || frame->time != FOREIGN_NO_TIME)
+                           : format != PASSIVE_MARK5B || frame->time != PASSIVE_NO_TIME)
             return true;
     }
     return false;

@@ -1,15 +1,15 @@
-#include "core/foreign_count.h"
+#include "core/passive_count.h"
 
 #include <stdlib.h>
 
 #include "control/emit.h"
-#include "core/foreign_fill.h"
-#include "core/foreign_rate.h"
+#include "core/passive_fill.h"
+#include "core/passive_rate.h"
 
 /* Threads whose times differ by this much, after allowing for their arrival, have two clocks. */
 #define CLOCKS_APART_S 0.5
 
-static struct flow *take_flow(struct foreign_store *store, int64_t spacing)
+static struct flow *take_flow(struct passive_store *store, int64_t spacing)
 {
     if (store->flows_left == 0)
         return NULL;
@@ -21,47 +21,47 @@ static struct flow *take_flow(struct foreign_store *store, int64_t spacing)
     return flow;
 }
 
-static int64_t mean_gap(const struct foreign_range *range)
+static int64_t mean_gap(const struct sequence_range *range)
 {
     return (range->last_at - range->first_at) / max_i64((int64_t)range->count - 1, 1);
 }
 
-void foreign_settle_thread(struct foreign_stream *stream, struct foreign_thread *thread,
+void passive_settle_thread(struct passive_stream *stream, struct passive_thread *thread,
                            int64_t first_place)
 {
     uint32_t rate = thread->frames_per_second;
     thread->first_place = first_place;
-    if (stream->format != FOREIGN_MARK5B)
+    if (stream->format != PASSIVE_MARK5B)
         thread->flow = take_flow(stream->store, rate ? SECOND / rate : mean_gap(&thread->places));
-    if (thread->flow && stream->format == FOREIGN_VTP)
+    if (thread->flow && stream->format == PASSIVE_VTP)
         thread->flow->tally.on_run = NULL; /* The stream's own flow reports the outages. */
 }
 
-static int64_t datagrams_per_frame(const struct foreign_stream *stream)
+static int64_t datagrams_per_frame(const struct passive_stream *stream)
 {
-    return stream->format == FOREIGN_MARK5B && stream->size < MARK5B_FRAME_BYTES ? 2 : 1;
+    return stream->format == PASSIVE_MARK5B && stream->size < MARK5B_FRAME_BYTES ? 2 : 1;
 }
 
-void foreign_settle(struct foreign_stream *stream)
+void passive_settle(struct passive_stream *stream)
 {
     stream->settled = true;
     stream->first_number = stream->range.lowest;
     int64_t rate = 0;
     for (unsigned i = 0; i < stream->thread_count; i++) {
-        foreign_learn_rate(stream, &stream->threads[i]);
+        passive_learn_rate(stream, &stream->threads[i]);
         rate += stream->threads[i].frames_per_second * datagrams_per_frame(stream);
     }
-    if (stream->format != FOREIGN_BARE) {
-        const struct foreign_range *range = &stream->range;
+    if (stream->format != PASSIVE_BARE) {
+        const struct sequence_range *range = &stream->range;
         int64_t seen =
             (range->last_at - range->first_at) / max_i64(range->highest - range->lowest, 1);
         stream->flow = take_flow(stream->store, rate ? SECOND / rate : seen);
     }
     for (unsigned i = 0; i < stream->thread_count; i++)
-        foreign_settle_thread(stream, &stream->threads[i], stream->threads[i].places.lowest);
+        passive_settle_thread(stream, &stream->threads[i], stream->threads[i].places.lowest);
 }
 
-static void report_interval(struct foreign_stream *stream)
+static void report_interval(struct passive_stream *stream)
 {
     if (stream->interval.received + stream->interval.duplicated == 0)
         return;
@@ -78,13 +78,13 @@ static void report_interval(struct foreign_stream *stream)
 
 static void add_to(struct flow *flow, int64_t number, int64_t sent, int64_t arrived)
 {
-    if (LIKELY(sent != FOREIGN_NO_TIME))
+    if (LIKELY(sent != PASSIVE_NO_TIME))
         flow_add(flow, (uint64_t)number, sent, arrived);
     else if (tally_add(&flow->tally, (uint64_t)number, arrived) <= TALLY_REORDERED)
         gaps_add(&flow->gaps, arrived);
 }
 
-static void enter_interval(struct foreign_stream *stream, int64_t arrived)
+static void enter_interval(struct passive_stream *stream, int64_t arrived)
 {
     int64_t index = max_i64(arrived - stream->store->start, 0) / stream->store->interval;
     if (UNLIKELY(index != stream->interval.index))
@@ -93,7 +93,7 @@ static void enter_interval(struct foreign_stream *stream, int64_t arrived)
 }
 
 /* For the flows that make up the stream's totals. */
-static void add_with_interval(struct foreign_stream *stream, struct flow *flow, int64_t number,
+static void add_with_interval(struct passive_stream *stream, struct flow *flow, int64_t number,
                               int64_t sent, int64_t arrived)
 {
     if (UNLIKELY(!flow || number < 0)) {
@@ -106,7 +106,7 @@ static void add_with_interval(struct foreign_stream *stream, struct flow *flow, 
     const uint64_t before[] = {tally->expected, tally->received, tally->duplicated,
                                tally->reordered};
     add_to(flow, number, sent, arrived);
-    stream->untimed += sent == FOREIGN_NO_TIME;
+    stream->untimed += sent == PASSIVE_NO_TIME;
     stream->interval.sent += tally->expected - before[0];
     stream->interval.received += tally->received - before[1];
     stream->interval.duplicated += tally->duplicated - before[2];
@@ -117,23 +117,23 @@ static void add_with_interval(struct foreign_stream *stream, struct flow *flow, 
 static int64_t nominal_time(int64_t second, int64_t number, int64_t rate)
 {
     if (rate == 0)
-        return FOREIGN_NO_TIME;
+        return PASSIVE_NO_TIME;
     second += number / rate + 16;
     if (second < 1 || second >= MAX_TIME / SECOND)
-        return FOREIGN_NO_TIME;
+        return PASSIVE_NO_TIME;
     return second * SECOND + number % rate * SECOND / rate;
 }
 
 /* By how many seconds a frame is dated after its arrival, give or take a constant. */
-static double clock_offset(const struct foreign_thread *thread, int64_t place, int64_t arrived)
+static double clock_offset(const struct passive_thread *thread, int64_t place, int64_t arrived)
 {
     double rate = thread->frames_per_second;
-    return (double)foreign_second(place) + (rate > 0 ? foreign_frame_number(place) / rate : 0) -
+    return (double)passive_second(place) + (rate > 0 ? passive_frame_number(place) / rate : 0) -
            (double)arrived / SECOND;
 }
 
-static bool has_other_clock(const struct foreign_thread *thread, const struct foreign_thread *first,
-                            const struct foreign_packet *packet)
+static bool has_other_clock(const struct passive_thread *thread, const struct passive_thread *first,
+                            const struct passive_packet *packet)
 {
     double apart = clock_offset(thread, packet->time, packet->arrived) -
                    clock_offset(first, first->first_place, first->places.first_at);
@@ -142,86 +142,86 @@ static bool has_other_clock(const struct foreign_thread *thread, const struct fo
 }
 
 /* Places the invalid frames that came in the stead of this thread's. */
-static void count_fill(struct foreign_stream *stream, struct foreign_thread *thread, int64_t number,
+static void count_fill(struct passive_stream *stream, struct passive_thread *thread, int64_t number,
                        int64_t arrived)
 {
     const struct tally *tally = &thread->flow->tally;
     uint64_t missing = tally->expected - tally->received;
-    foreign_fill_before(stream, thread, (uint64_t)number, arrived);
-    if (UNLIKELY(tally->expected - tally->received != missing) && stream->format == FOREIGN_BARE) {
+    passive_fill_before(stream, thread, (uint64_t)number, arrived);
+    if (UNLIKELY(tally->expected - tally->received != missing) && stream->format == PASSIVE_BARE) {
         enter_interval(stream, arrived);
         stream->interval.sent += tally->expected - tally->received - missing;
     }
 }
 
 /* Counts a frame in its thread. Returns its nominal time for the flow of the stream's numbers. */
-static int64_t count_frame(struct foreign_stream *stream, const struct foreign_packet *packet)
+static int64_t count_frame(struct passive_stream *stream, const struct passive_packet *packet)
 {
-    struct foreign_thread *thread = packet->thread;
+    struct passive_thread *thread = packet->thread;
     int64_t rate = thread->frames_per_second;
-    int64_t frame = foreign_frame_number(packet->time);
-    int64_t seconds = foreign_second(packet->time) - foreign_second(thread->first_place);
+    int64_t frame = passive_frame_number(packet->time);
+    int64_t seconds = passive_second(packet->time) - passive_second(thread->first_place);
     if (UNLIKELY(rate ? frame >= rate : seconds != 0)) {
         thread->mistimed++;
-        return FOREIGN_NO_TIME;
+        return PASSIVE_NO_TIME;
     }
-    int64_t number = seconds * rate + frame - foreign_frame_number(thread->first_place);
-    const struct foreign_thread *first = &stream->threads[0];
+    int64_t number = seconds * rate + frame - passive_frame_number(thread->first_place);
+    const struct passive_thread *first = &stream->threads[0];
     if (UNLIKELY(thread->fill.position == 0))
         thread->other_clock = thread != first && has_other_clock(thread, first, packet);
     if (LIKELY(thread->flow && number >= 0))
         count_fill(stream, thread, number, packet->arrived);
-    if (stream->format == FOREIGN_BARE) {
+    if (stream->format == PASSIVE_BARE) {
         add_with_interval(stream, thread->flow, number, nominal_time(seconds, frame, rate),
                           packet->arrived);
-        return FOREIGN_NO_TIME;
+        return PASSIVE_NO_TIME;
     }
     if (thread->flow && number >= 0)
         tally_add(&thread->flow->tally, (uint64_t)number, packet->arrived);
-    seconds = foreign_second(packet->time) - foreign_second(first->first_place);
-    return thread->other_clock ? FOREIGN_NO_TIME : nominal_time(seconds, frame, rate);
+    seconds = passive_second(packet->time) - passive_second(first->first_place);
+    return thread->other_clock ? PASSIVE_NO_TIME : nominal_time(seconds, frame, rate);
 }
 
-static void count_invalid(struct foreign_stream *stream, const struct foreign_packet *packet)
+static void count_invalid(struct passive_stream *stream, const struct passive_packet *packet)
 {
-    if (stream->format == FOREIGN_BARE) {
+    if (stream->format == PASSIVE_BARE) {
         enter_interval(stream, packet->arrived);
         stream->interval.sent++;
         stream->interval.received++;
-        foreign_fill_arrived(stream, packet->arrived);
+        passive_fill_arrived(stream, packet->arrived);
         return;
     }
     const struct flow *flow = stream->flow;
     uint64_t before = flow ? flow->tally.received : 0;
-    add_with_interval(stream, stream->flow, packet->number - stream->first_number, FOREIGN_NO_TIME,
+    add_with_interval(stream, stream->flow, packet->number - stream->first_number, PASSIVE_NO_TIME,
                       packet->arrived);
     if (flow && flow->tally.received > before)
-        foreign_fill_arrived(stream, packet->arrived);
+        passive_fill_arrived(stream, packet->arrived);
 }
 
-void foreign_count(struct foreign_stream *stream, const struct foreign_packet *packet)
+void passive_count(struct passive_stream *stream, const struct passive_packet *packet)
 {
     if (UNLIKELY(packet->invalid)) {
         count_invalid(stream, packet);
         return;
     }
-    int64_t sent = FOREIGN_NO_TIME;
-    if (stream->format == FOREIGN_UDPMON)
+    int64_t sent = PASSIVE_NO_TIME;
+    if (stream->format == PASSIVE_UDPMON)
         sent = packet->time;
-    else if (stream->format == FOREIGN_MARK5B)
+    else if (stream->format == PASSIVE_MARK5B)
         sent = nominal_time(0, packet->number - stream->first_number,
                             stream->threads[0].frames_per_second * datagrams_per_frame(stream));
     else if (packet->thread)
         sent = count_frame(stream, packet);
-    if (stream->format != FOREIGN_BARE)
+    if (stream->format != PASSIVE_BARE)
         add_with_interval(stream, stream->flow, packet->number - stream->first_number, sent,
                           packet->arrived);
 }
 
-void foreign_count_backlog(struct foreign_stream *stream, size_t most)
+void passive_count_backlog(struct passive_stream *stream, size_t most)
 {
     for (; most && stream->backlog_counted < stream->backlog_filled; most--)
-        foreign_count(stream, &stream->backlog[stream->backlog_counted++]);
+        passive_count(stream, &stream->backlog[stream->backlog_counted++]);
     if (stream->backlog_counted < stream->backlog_filled)
         return;
     free(stream->backlog);
@@ -230,7 +230,7 @@ void foreign_count_backlog(struct foreign_stream *stream, size_t most)
     stream->backlog_room = stream->backlog_filled = stream->backlog_counted = 0;
 }
 
-static void for_each_flow(struct foreign_stream *stream, void (*action)(struct flow *flow))
+static void for_each_flow(struct passive_stream *stream, void (*action)(struct flow *flow))
 {
     if (stream->flow)
         action(stream->flow);
@@ -241,15 +241,15 @@ static void for_each_flow(struct foreign_stream *stream, void (*action)(struct f
     report_interval(stream);
 }
 
-void foreign_checkpoint(struct foreign_stream *stream)
+void passive_checkpoint(struct passive_stream *stream)
 {
     for_each_flow(stream, flow_checkpoint);
 }
 
-void foreign_finish(struct foreign_stream *stream)
+void passive_finish(struct passive_stream *stream)
 {
     if (!stream->settled)
-        foreign_settle(stream);
-    foreign_count_backlog(stream, SIZE_MAX);
+        passive_settle(stream);
+    passive_count_backlog(stream, SIZE_MAX);
     for_each_flow(stream, flow_finish);
 }

@@ -1,7 +1,7 @@
-#include "rx/foreign_intake.h"
+#include "rx/passive_intake.h"
 
 #include "control/emit.h"
-#include "core/foreign_count.h"
+#include "core/passive_count.h"
 
 /* Packets that must agree before they are a stream; fewer are strays. */
 #define PROOF 4
@@ -13,13 +13,13 @@
 #define ADOPTION (5 * SECOND)
 #define CATCH_UP 512
 
-void foreign_intake_init(struct foreign_intake *intake, const struct args *args)
+void passive_intake_init(struct passive_intake *intake, const struct args *args)
 {
-    *intake = (struct foreign_intake){
+    *intake = (struct passive_intake){
         .duration = args_int(args, "duration-ns", MAX_TIME, 1, MAX_TIME),
         .closes_at = INT64_MAX,
     };
-    foreign_store_init(&intake->store, args);
+    passive_store_init(&intake->store, args);
     const char *peer = args_text(args, "peer", NULL);
     if (peer)
         net_parse(&intake->only_peer, peer, 0);
@@ -32,7 +32,7 @@ static void emit_address(const char *key, const union net_address *address)
     emit_text(key, text);
 }
 
-static void note_strays(struct foreign_intake *intake, uint64_t count, size_t size,
+static void note_strays(struct passive_intake *intake, uint64_t count, size_t size,
                         const union net_address *peer)
 {
     intake->strays += count;
@@ -40,12 +40,12 @@ static void note_strays(struct foreign_intake *intake, uint64_t count, size_t si
     intake->stray_peer = *peer;
 }
 
-static void end_stream(struct foreign_intake *intake, struct foreign_stream *stream)
+static void end_stream(struct passive_intake *intake, struct passive_stream *stream)
 {
     if (stream->id) {
-        foreign_finish(stream);
+        passive_finish(stream);
         emit_begin("stream");
-        foreign_stream_emit(stream);
+        passive_stream_emit(stream);
         emit_end();
     } else {
         note_strays(intake, stream->range.count, stream->size, &stream->route.peer);
@@ -54,16 +54,16 @@ static void end_stream(struct foreign_intake *intake, struct foreign_stream *str
     while (intake->streams[at] != stream)
         at++;
     intake->streams[at] = intake->streams[--intake->open];
-    foreign_stream_free(stream);
+    passive_stream_free(stream);
 }
 
 /* The one that has been silent longest, if that is since `before`. */
-static struct foreign_stream *quietest(const struct foreign_intake *intake, bool proven,
+static struct passive_stream *quietest(const struct passive_intake *intake, bool proven,
                                        int64_t before)
 {
-    struct foreign_stream *found = NULL;
+    struct passive_stream *found = NULL;
     for (unsigned i = 0; i < intake->open; i++) {
-        struct foreign_stream *stream = intake->streams[i];
+        struct passive_stream *stream = intake->streams[i];
         if ((stream->id != 0) == proven && stream->range.last_at < before) {
             found = stream;
             before = stream->range.last_at;
@@ -72,7 +72,7 @@ static struct foreign_stream *quietest(const struct foreign_intake *intake, bool
     return found;
 }
 
-static void announce(struct foreign_intake *intake, struct foreign_stream *stream)
+static void announce(struct passive_intake *intake, struct passive_stream *stream)
 {
     static const char *const names[] = {"mark5b", "vdif", "vdif", "udpmon"};
     if (intake->found == 0) {
@@ -86,7 +86,7 @@ static void announce(struct foreign_intake *intake, struct foreign_stream *strea
     emit_u64("port", ntohs(stream->route.peer.v4.sin_port));
     emit_address("local", &stream->route.local);
     emit_text("format", names[stream->format]);
-    emit_bool("vtp", stream->format <= FOREIGN_VTP);
+    emit_bool("vtp", stream->format <= PASSIVE_VTP);
     if (stream->thread_count)
         emit_bool("legacy", stream->threads[0].header.legacy);
     emit_u64("size", stream->size);
@@ -98,10 +98,10 @@ static bool same_socket(const union net_address *a, const union net_address *b)
     return a->v4.sin_port == b->v4.sin_port && net_same_host(a, b);
 }
 
-static void end_predecessors(struct foreign_intake *intake, const struct foreign_stream *stream)
+static void end_predecessors(struct passive_intake *intake, const struct passive_stream *stream)
 {
     for (unsigned i = intake->open; i-- > 0;) {
-        struct foreign_stream *other = intake->streams[i];
+        struct passive_stream *other = intake->streams[i];
         if (same_socket(&other->route.peer, &stream->route.peer) &&
             other->threads[0].header.station == stream->threads[0].header.station &&
             other->range.last_at < stream->range.first_at)
@@ -109,29 +109,29 @@ static void end_predecessors(struct foreign_intake *intake, const struct foreign
     }
 }
 
-static void free_some_flows(struct foreign_intake *intake, int64_t now)
+static void free_some_flows(struct passive_intake *intake, int64_t now)
 {
-    struct foreign_stream *dormant;
-    while (intake->store.flows_left <= FOREIGN_MAX_THREADS / 2 &&
+    struct passive_stream *dormant;
+    while (intake->store.flows_left <= PASSIVE_MAX_THREADS / 2 &&
            (dormant = quietest(intake, true, now - DORMANT)))
         end_stream(intake, dormant);
 }
 
 /* Of the sender's streams that the datagram fits, the one that it continues most closely. */
-static struct foreign_stream *find_stream(struct foreign_intake *intake,
+static struct passive_stream *find_stream(struct passive_intake *intake,
                                           const struct net_datagram *datagram,
-                                          struct foreign_frame *frame, int64_t *ahead)
+                                          struct passive_frame *frame, int64_t *ahead)
 {
-    struct foreign_stream *best = NULL;
+    struct passive_stream *best = NULL;
     for (unsigned i = 0; i < intake->open; i++) {
-        struct foreign_stream *stream = intake->streams[i];
-        struct foreign_frame reading;
+        struct passive_stream *stream = intake->streams[i];
+        struct passive_frame reading;
         int64_t distance;
         if (stream->size == datagram->length &&
             same_socket(&stream->route.peer, &datagram->route.peer) &&
-            foreign_read(&reading, stream->format, datagram->bytes, datagram->captured,
+            passive_read(&reading, stream->format, datagram->bytes, datagram->captured,
                          datagram->length) &&
-            foreign_stream_fits(stream, &reading, datagram->time, &distance) &&
+            passive_stream_fits(stream, &reading, datagram->time, &distance) &&
             (!best || abs_i64(distance) < abs_i64(*ahead))) {
             best = stream;
             *frame = reading;
@@ -141,26 +141,26 @@ static struct foreign_stream *find_stream(struct foreign_intake *intake,
     return best;
 }
 
-static struct foreign_stream *begin_stream(struct foreign_intake *intake,
+static struct passive_stream *begin_stream(struct passive_intake *intake,
                                            const struct net_datagram *datagram,
-                                           const struct foreign_frame *frame)
+                                           const struct passive_frame *frame)
 {
-    if (intake->open == FOREIGN_MAX_STREAMS) {
-        struct foreign_stream *spare = quietest(intake, true, datagram->time - DORMANT);
-        struct foreign_stream *unproven = quietest(intake, false, INT64_MAX);
+    if (intake->open == PASSIVE_MAX_STREAMS) {
+        struct passive_stream *spare = quietest(intake, true, datagram->time - DORMANT);
+        struct passive_stream *unproven = quietest(intake, false, INT64_MAX);
         if (!spare && !unproven) {
             intake->crowded_out++;
             return NULL;
         }
         end_stream(intake, unproven ? unproven : spare);
     }
-    return intake->streams[intake->open++] = foreign_stream_create(&intake->store, datagram, frame);
+    return intake->streams[intake->open++] = passive_stream_create(&intake->store, datagram, frame);
 }
 
-static void add_to_stream(struct foreign_intake *intake, struct foreign_stream *stream,
-                          const struct foreign_frame *frame, int64_t now)
+static void add_to_stream(struct passive_intake *intake, struct passive_stream *stream,
+                          const struct passive_frame *frame, int64_t now)
 {
-    foreign_stream_add(stream, frame, now);
+    passive_stream_add(stream, frame, now);
     if (UNLIKELY(stream->range.count == PROOF)) {
         free_some_flows(intake, now);
         announce(intake, stream);
@@ -168,29 +168,29 @@ static void add_to_stream(struct foreign_intake *intake, struct foreign_stream *
         end_predecessors(intake, stream);
     }
     if (LIKELY(stream->id))
-        intake->heard_at = now;
+        intake->last_arrival = now;
 }
 
-static void keep_stray(struct foreign_intake *intake, const struct net_datagram *datagram)
+static void keep_stray(struct passive_intake *intake, const struct net_datagram *datagram)
 {
-    struct foreign_stray *stray = &intake->kept[intake->next_kept % FOREIGN_KEPT_STRAYS];
+    struct passive_stray *stray = &intake->kept[intake->next_kept % PASSIVE_KEPT_STRAYS];
     if (datagram->captured < sizeof stray->head)
         return;
     intake->next_kept++;
-    *stray = (struct foreign_stray){datagram->route.peer, datagram->time, datagram->length, {0}};
+    *stray = (struct passive_stray){datagram->route.peer, datagram->time, datagram->length, {0}};
     memcpy(stray->head, datagram->bytes, sizeof stray->head);
 }
 
 /* Moves into a new stream the strays that, now that its format is known, are its invalid frames. */
-static void adopt_strays(struct foreign_intake *intake, struct foreign_stream *stream, int64_t now)
+static void adopt_strays(struct passive_intake *intake, struct passive_stream *stream, int64_t now)
 {
-    for (unsigned i = 0; intake->strays && i < FOREIGN_KEPT_STRAYS; i++) {
-        struct foreign_stray *stray = &intake->kept[(intake->next_kept + i) % FOREIGN_KEPT_STRAYS];
-        struct foreign_frame frame;
+    for (unsigned i = 0; intake->strays && i < PASSIVE_KEPT_STRAYS; i++) {
+        struct passive_stray *stray = &intake->kept[(intake->next_kept + i) % PASSIVE_KEPT_STRAYS];
+        struct passive_frame frame;
         if (stray->length != stream->size || stray->arrived < now - ADOPTION ||
             !same_socket(&stray->peer, &stream->route.peer) ||
-            !foreign_read(&frame, stream->format, stray->head, sizeof stray->head, stray->length) ||
-            !frame.invalid || stream->origin - frame.number > 2 * FOREIGN_KEPT_STRAYS)
+            !passive_read(&frame, stream->format, stray->head, sizeof stray->head, stray->length) ||
+            !frame.invalid || stream->origin - frame.number > 2 * PASSIVE_KEPT_STRAYS)
             continue;
         stray->length = 0;
         intake->strays--;
@@ -198,25 +198,25 @@ static void adopt_strays(struct foreign_intake *intake, struct foreign_stream *s
     }
 }
 
-void foreign_intake_datagram(struct foreign_intake *intake, const struct net_datagram *datagram)
+void passive_intake_datagram(struct passive_intake *intake, const struct net_datagram *datagram)
 {
     const union net_address *peer = &datagram->route.peer;
-    struct foreign_frame frame;
+    struct passive_frame frame;
     int64_t ahead = 0, now = datagram->time;
     bool wanted = !intake->only_peer.any.sa_family || net_same_host(&intake->only_peer, peer);
-    struct foreign_stream *stream = wanted ? find_stream(intake, datagram, &frame, &ahead) : NULL;
+    struct passive_stream *stream = wanted ? find_stream(intake, datagram, &frame, &ahead) : NULL;
     if (UNLIKELY(now >= intake->closes_at) && (!stream || ahead > 0))
         return;
 
     if (UNLIKELY(!stream)) {
         if (!wanted ||
-            !foreign_guess(&frame, datagram->bytes, datagram->captured, datagram->length)) {
+            !passive_guess(&frame, datagram->bytes, datagram->captured, datagram->length)) {
             note_strays(intake, 1, datagram->length, peer);
             if (wanted)
                 keep_stray(intake, datagram);
             return;
         }
-    } else if (UNLIKELY(foreign_stream_outgrown(stream, &frame))) {
+    } else if (UNLIKELY(passive_stream_outgrown(stream, &frame))) {
         end_stream(intake, stream);
         stream = NULL;
     }
@@ -228,31 +228,31 @@ void foreign_intake_datagram(struct foreign_intake *intake, const struct net_dat
     add_to_stream(intake, stream, &frame, now);
 }
 
-void foreign_intake_catch_up(struct foreign_intake *intake)
+void passive_intake_catch_up(struct passive_intake *intake)
 {
     for (unsigned i = 0; i < intake->open; i++) {
         if (intake->streams[i]->settled)
-            foreign_count_backlog(intake->streams[i], CATCH_UP);
+            passive_count_backlog(intake->streams[i], CATCH_UP);
     }
 }
 
-void foreign_intake_checkpoint(struct foreign_intake *intake)
+void passive_intake_checkpoint(struct passive_intake *intake)
 {
     for (unsigned i = 0; i < intake->open; i++)
-        foreign_checkpoint(intake->streams[i]);
+        passive_checkpoint(intake->streams[i]);
 }
 
-void foreign_intake_finish(struct foreign_intake *intake)
+void passive_intake_finish(struct passive_intake *intake)
 {
     /* If nothing else came, even one frame is worth reporting. */
     if (intake->found == 0 && intake->open)
         announce(intake, quietest(intake, false, INT64_MAX));
     while (intake->open)
         end_stream(intake, intake->streams[0]);
-    foreign_store_free(&intake->store);
+    passive_store_free(&intake->store);
 }
 
-void foreign_intake_emit(const struct foreign_intake *intake)
+void passive_intake_emit(const struct passive_intake *intake)
 {
     emit_i64("start-ns", intake->store.start);
     emit_u64("strays", intake->strays);
@@ -266,7 +266,7 @@ void foreign_intake_emit(const struct foreign_intake *intake)
         if (intake->streams[i]->id == 0)
             continue;
         emit_object(NULL);
-        foreign_stream_emit_counts(intake->streams[i]);
+        passive_stream_emit_counts(intake->streams[i]);
         emit_object_end();
     }
     emit_list_end();

@@ -1,0 +1,48 @@
+/* Sorts the datagrams of other equipment into streams. It has no socket, and answers nothing. */
+#ifndef UDPMON_PASSIVE_INTAKE_H
+#define UDPMON_PASSIVE_INTAKE_H
+
+#include "core/passive_stream.h"
+
+#define PASSIVE_MAX_STREAMS 64
+
+#define PASSIVE_KEPT_STRAYS 1024
+
+/* The start of a stray, which may yet prove to be an invalid frame that came before its stream. */
+struct passive_stray {
+    union net_address peer;
+    int64_t arrived;
+    size_t length; /* 0 if unused */
+    uint8_t head[24];
+};
+
+struct passive_intake {
+    struct passive_store store;
+    union net_address only_peer; /* family 0 for any */
+    struct passive_stream *streams[PASSIVE_MAX_STREAMS];
+    unsigned open;
+    unsigned found;
+    int64_t last_arrival; /* the latest packet of any stream */
+    int64_t duration;     /* from the first stream's first packet */
+    int64_t closes_at;    /* from then on, only packets that were overtaken are taken */
+
+    uint64_t strays;
+    uint64_t crowded_out;
+    size_t stray_size; /* of the latest */
+    union net_address stray_peer;
+    struct passive_stray kept[PASSIVE_KEPT_STRAYS];
+    unsigned next_kept;
+};
+
+void passive_intake_init(struct passive_intake *intake, const struct args *args);
+/* Reports a "found" event for each new stream, and a "stream" event when one is over. */
+void passive_intake_datagram(struct passive_intake *intake, const struct net_datagram *datagram);
+/* Counts some of what has waited. Call it whenever the socket is empty. */
+void passive_intake_catch_up(struct passive_intake *intake);
+void passive_intake_checkpoint(struct passive_intake *intake);
+/* Ends every stream, and frees everything. */
+void passive_intake_finish(struct passive_intake *intake);
+/* Adds the strays and the counts of the open streams to an open event. */
+void passive_intake_emit(const struct passive_intake *intake);
+
+#endif
