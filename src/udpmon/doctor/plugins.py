@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import http.client
 import importlib
 import os
-import ssl
 import stat
 from contextlib import closing
 from pathlib import Path
@@ -15,10 +13,10 @@ from udpmon import __version__
 from udpmon.base import jsonio
 from udpmon.doctor.finding import FAIL, OK, Finding
 from udpmon.doctor.host import Host
+from udpmon.perfsonar import rest
 
 API = ("localhost", 443)
 _API_TIMEOUT_S = 10
-_MAX_REPLY_BYTES = 1 << 20
 _FOLDERS = ("/usr/libexec/pscheduler/classes", "/usr/lib/pscheduler/classes")
 _WARMBOOT = "sudo pscheduler internal warmboot"
 
@@ -106,7 +104,7 @@ def _version(enumeration: str | bytes) -> Any:
 def _registration(plugins: list[Plugin], api: tuple[str, int]) -> Finding:
     try:
         listed = {plugin: _listed_version(plugin, api) for plugin in plugins}
-    except (OSError, http.client.HTTPException) as error:
+    except rest.NoAnswer as error:
         text = f"pScheduler does not answer on this host: {error}."
         return Finding("registration", FAIL, text, "pscheduler troubleshoot")
     faults = [
@@ -121,11 +119,8 @@ def _registration(plugins: list[Plugin], api: tuple[str, int]) -> Finding:
 
 def _listed_version(plugin: Plugin, api: tuple[str, int]) -> Any:
     # No certificate names localhost, and nothing secret is sent.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    with closing(http.client.HTTPSConnection(*api, timeout=_API_TIMEOUT_S, context=context)) as web:
-        web.request("GET", f"/pscheduler/{plugin.kind}s/{plugin.name}")
-        reply = web.getresponse()
-        if reply.status not in (200, 404):
-            raise http.client.HTTPException(f"its API gave status {reply.status}")
-        return _version(reply.read(_MAX_REPLY_BYTES)) if reply.status == 200 else None
+    with closing(rest.Client("{}:{}".format(*api), _API_TIMEOUT_S, ca_file=None)) as node:
+        reply = node.request("GET", f"{plugin.kind}s/{plugin.name}", _API_TIMEOUT_S)
+    if reply.status not in (200, 404):
+        raise rest.NoAnswer(f"its API gave status {reply.status}")
+    return _version(reply.content) if reply.status == 200 else None

@@ -6,18 +6,19 @@ asks this node's own API. If the API does not answer, the run goes on to its pla
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import signal
 import threading
 import time
+from contextlib import closing
 
-from udpmon.base.jsonio import loads
+from udpmon.base.jsonio import lookup
 from udpmon.perfsonar import sdk
 
 POLL_SECONDS = 1.0
 _TIMEOUT_SECONDS = 3.0
-_MAX_REPLY_BYTES = 1 << 20
 
 
 class Stop:
@@ -53,29 +54,26 @@ def _api_hosts() -> list[str]:
 
 
 def _poll(hosts: list[str], task_uuid: str, stop: Stop) -> None:
-    import http.client
-    import itertools
-    import ssl
+    """Ask each host in turn, staying with one for as long as it answers."""
+    from udpmon.perfsonar import rest  # Loading ssl is slow, so it is left to this thread.
 
-    # The server is this host, its certificate is self-signed, and nothing secret is sent.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
     warned = False
     for attempt, host in enumerate(itertools.cycle(hosts), 1):
+        # The server is this host, its certificate is self-signed, and nothing secret is sent.
         # One connection serves many polls, so that handshakes do not load a busy host.
-        api = http.client.HTTPSConnection(host, timeout=_TIMEOUT_SECONDS, context=context)
-        try:
-            while True:
-                api.request("GET", f"/pscheduler/tasks/{task_uuid}?detail=true")
-                if loads(api.getresponse().read(_MAX_REPLY_BYTES))["detail"]["enabled"] is False:
-                    stop.request("The task was cancelled.")
-                    return
-                time.sleep(POLL_SECONDS)
-        except (OSError, ValueError, LookupError, TypeError, http.client.HTTPException) as error:
-            if attempt > len(hosts) and not warned:
-                sdk.log().warning("A cancel may go unnoticed: the API gave %r", error)
-                warned = True
-        finally:
-            api.close()
+        with closing(rest.Client(host, _TIMEOUT_SECONDS, ca_file=None)) as api:
+            try:
+                while True:
+                    reply = api.request("GET", f"tasks/{task_uuid}?detail=true", _TIMEOUT_SECONDS)
+                    enabled = lookup(reply.json(), "detail.enabled")
+                    if enabled is None:
+                        raise rest.NoAnswer(f"status {reply.status}, without the task's state")
+                    if enabled is False:
+                        stop.request("The task was cancelled.")
+                        return
+                    time.sleep(POLL_SECONDS)
+            except rest.NoAnswer as error:
+                if attempt > len(hosts) and not warned:
+                    sdk.log().warning("A cancel may go unnoticed: the API gave %r", error)
+                    warned = True
         time.sleep(POLL_SECONDS)

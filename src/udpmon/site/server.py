@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import signal
 import socket
-import warnings
 from contextlib import closing
 
 from waitress.server import create_server
@@ -58,7 +57,6 @@ def _announce(site: Site, listener: socket.socket) -> None:
         log.warning("Passwords will cross the network unencrypted; put an HTTPS proxy in front.")
     if config.testing and config.testing.verify_tls is False:
         log.warning("The nodes' certificates will not be verified.")
-        warnings.filterwarnings("ignore", "Unverified HTTPS request")  # or it comes every second
     manner = "tests may be started" if config.testing else "read-only"
     log.info(
         "Serving %s at http://%s:%s%s/ (%s)",

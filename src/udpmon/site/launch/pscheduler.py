@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 import secrets
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
-import requests
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
-from udpmon.base import jsonio
 from udpmon.base.errors import UdpmonError
+from udpmon.base.formatting import format_time
 from udpmon.base.jsonio import Json
 from udpmon.base.times import parse_time
+from udpmon.perfsonar import rest
 from udpmon.site.launch.job import Job
 
 POLL_S = 1.0
@@ -30,7 +31,7 @@ def run(job: Job, verify_tls: bool | str) -> Json:
     node = _Node(job.spec.raw["source-node"], verify_tls)
     job.status = f"Asking pScheduler on {node.name} for a slot"
     task = node.submit(job.spec.raw)
-    job.task_url = node.url(task)
+    job.task_url = rest.url(node.name, task)
     deadline = time.time() + SLIP_S + float(job.spec.duration) + GRACE_S
     silence = "it never finished the run"
     while not job.stop.wait(POLL_S) and time.time() < deadline:
@@ -68,19 +69,17 @@ def _outcome(job: Job, record: Json) -> Json | None:
     elif state in ("cleanup", "finished"):
         job.status = "Collecting the results of both ends"
     elif job.window:
-        job.status = time.strftime("Scheduled for %H:%M:%S UTC", time.gmtime(job.window[0]))
+        job.status = f"Scheduled for {format_time(job.window[0])}"
     return None
 
 
 class _Node:
     def __init__(self, name: str, verify_tls: bool | str) -> None:
         self.name = name
-        self._verify_tls = verify_tls
+        # By default, trust the authorities that the archives' connections trust.
+        self._ca_file = DEFAULT_CA_BUNDLE_PATH if verify_tls is True else verify_tls or None
         # From another host, pScheduler cancels a task only for whoever gave it its key.
         self._key = secrets.token_hex(16)
-
-    def url(self, path: str) -> str:
-        return f"https://{self.name}/pscheduler/{path}"
 
     def submit(self, spec: Json) -> str:
         """The new task's path. Only its id is taken from the reply, never a host."""
@@ -99,7 +98,7 @@ class _Node:
     def first_run(self, task: str) -> Json | None:
         """None until the run is scheduled."""
         reply = self._ask("GET", f"{task}/runs/first?wait=0", _ASK_S)
-        record = None if reply.status_code == 404 else self._json(reply, "cannot show the run")
+        record = None if reply.status == 404 else self._json(reply, "cannot show the run")
         return record if isinstance(record, dict) else None
 
     def cancel(self, task: str) -> None:
@@ -107,38 +106,28 @@ class _Node:
 
     def _ask(
         self, method: str, path: str, timeout_s: float, body: Json | None = None
-    ) -> requests.Response:
+    ) -> rest.Reply:
         try:
-            with requests.Session() as session:
-                session.trust_env = False  # a node's limits go by the address that asks
-                return session.request(
-                    method,
-                    self.url(path),
-                    json=body,
-                    timeout=(_CONNECT_S, timeout_s),
-                    verify=self._verify_tls,
-                    allow_redirects=False,
-                )
-        except requests.exceptions.SSLError:
+            with closing(rest.Client(self.name, _CONNECT_S, ca_file=self._ca_file)) as api:
+                return api.request(method, path, timeout_s, body)
+        except rest.TlsFailure:
             raise UdpmonError(
                 f"the certificate of {self.name} cannot be verified; name a file that holds it "
                 "or its CA as tests.verify-tls in the site's configuration"
             ) from None
-        except requests.RequestException:
+        except rest.NoAnswer:
             raise UdpmonError(
                 f"pScheduler on {self.name} does not answer; "
                 f"try 'pscheduler ping {self.name}' from the site's host"
             ) from None
 
-    def _require_success(self, reply: requests.Response, failure: str) -> None:
-        if reply.status_code != 200:
-            is_page = "html" in reply.headers.get("Content-Type", "") and "</" in reply.text
-            why = f"HTTP {reply.status_code}" if is_page else reply.text.strip()
+    def _require_success(self, reply: rest.Reply, failure: str) -> None:
+        if reply.status != 200:
+            text = reply.content.decode(errors="replace")
+            is_page = "html" in reply.content_type and "</" in text
+            why = f"HTTP {reply.status}" if is_page else text.strip()
             raise UdpmonError(f"pScheduler on {self.name} {failure}: {why}"[:_LONGEST_MESSAGE])
 
-    def _json(self, reply: requests.Response, failure: str) -> Any:
+    def _json(self, reply: rest.Reply, failure: str) -> Any:
         self._require_success(reply, failure)
-        try:
-            return jsonio.loads(reply.content)
-        except ValueError:
-            return None
+        return reply.json()
