@@ -189,7 +189,7 @@ def test_silence_is_retried_by_default():
     with serving(lambda *_: time.sleep(5)) as root:
         reply = answer({"url": root, "timeout": "PT0.1S"})
     assert reply["retry"] == "PT60S"
-    assert "did not answer within 0.1 s" in reply["error"]
+    assert "did not answer within 100 ms" in reply["error"]
 
 
 def test_an_unanswered_esmond_write_is_given_a_minute():

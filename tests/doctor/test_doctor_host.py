@@ -116,7 +116,7 @@ def test_the_1_gbit_mode_does_not_fit_gigabit_ethernet(host):
     host.interface("eth0", speed=1000)
     found = of_interface(host, "speed", ONE_GIG)
     assert found.state == "fail"
-    assert "1.038 Gbit/s on the wire, 103.8 %" in found.text
+    assert "1.038 Gbit/s on the wire, 104 %" in found.text
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_each_grid_shows_its_own_mode(tmp_path, stations, open_site):
         run_of("fail", lost=8_000, series="latency:x", measurement="latency"),
     )
     assert cells(open_site().get("/")) == [
-        ("pass", "✓ Pass 2.5 h ago"),
+        ("pass", "✓ Pass 2 h 30 min ago"),
         ("unknown", "? No data"),
         ("fail", "✕ Fail 20 % lost 2 h ago"),
     ]
@@ -237,7 +237,7 @@ def test_reservations_and_observations(tmp_path, open_site):
         correlator("JIVE", observing=[hours(-1, 1)]),
     )
     text = words(open_site().get("/reservations"))
-    assert re.search("Open now .* NOW 2,000.00 Mbit/s 2001 .* In .* LATER .* Ended .* OVER", text)
+    assert re.search("Open now .* NOW 2 Gbit/s 2001 .* In .* LATER .* Ended .* OVER", text)
     assert "JIVE Observing" in text
     assert "FORGOTTEN" not in text
 

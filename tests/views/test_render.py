@@ -27,7 +27,7 @@ def test_the_verdict_then_intervals_then_the_summary_then_notes():
     assert shown[:2] == ["Verdict: FAIL", "- Why."]
     wanted = [
         "Interval Throughput Lost / Sent",
-        "9.0 - 10.0 720.38 Mbit/s 4,800 / 16,000",
+        "9.0 - 10.0 720.384 Mbit/s 4,800 / 16,000",
         "Summary",
         "Loss 48,000 lost, 30 %",
         "Where lost sender 0, path 48,000, receiver 0, unknown 0",
@@ -39,9 +39,9 @@ def test_the_verdict_then_intervals_then_the_summary_then_notes():
 
 def test_each_rate_is_named_for_its_layer():
     shown = rows(make_result(extra={"data-rate": 1.024e9}))
-    assert shown["Data rate"].startswith("1,024.00 Mbit/s of samples")
-    assert shown["Payload rate"].startswith("1,029.12 Mbit/s of UDP payload")
-    assert shown["Wire rate"].startswith("1,037.57 Mbit/s on the wire")
+    assert shown["Data rate"].startswith("1.024 Gbit/s of samples")
+    assert shown["Payload rate"].startswith("1.029 Gbit/s of UDP payload")
+    assert shown["Wire rate"].startswith("1.038 Gbit/s on the wire")
 
 
 def test_no_loss_is_given_as_a_bound():

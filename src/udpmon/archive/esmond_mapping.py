@@ -16,6 +16,7 @@ from udpmon.archive.runs import address_of
 from udpmon.base import jsonio
 from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json, lookup
+from udpmon.model.state import State
 
 FORMAT_VERSION = "1"
 RAW = "pscheduler-raw"
@@ -108,7 +109,7 @@ def is_plain_stream(result: Json) -> bool:
 
 def failure(result: Json) -> Json | None:
     """For a run that was not made, or that found the path dead before it sent anything."""
-    dead = result["verdict"]["state"] == "fail" and not lookup(result, "packets.sent")
+    dead = result["verdict"]["state"] == State.FAIL.word and not lookup(result, "packets.sent")
     if result["succeeded"] and not dead:
         return None
     return {"error": result.get("error") or result["verdict"]["reasons"][0]}
@@ -116,7 +117,7 @@ def failure(result: Json) -> Json | None:
 
 def stock_figures(result: Json, loss_rate: bool) -> dict[str, Any]:
     """Values by event type; none unless the run says something about the path."""
-    conclusive = result["succeeded"] and result["verdict"]["state"] in ("pass", "warn", "fail")
+    conclusive = result["succeeded"] and State.named(result["verdict"]["state"]).conclusive
     sent, lost = lookup(result, "packets.sent"), lookup(result, "packets.lost")
     if not (conclusive and sent and is_plain_stream(result)) or result.get("partial"):
         return {}

@@ -15,9 +15,9 @@ from udpmon.base.jsonio import Json, lookup
 from udpmon.base.times import parse_time
 from udpmon.model.load import load
 from udpmon.model.series import series
+from udpmon.model.state import State
 
 _LONGEST_ERROR = 2000
-_CODE_NOT_MEASURED = 3
 
 
 def failure_from(record: Json, error: Any = None) -> Json:
@@ -35,6 +35,7 @@ def failure_from(record: Json, error: Any = None) -> Json:
         ) from None
     sender, receiver = reversed(ends) if spec.reverse else ends
     reason = f"The run gave no result: {error.rstrip('.')}. See pScheduler's log on {ends[0]}."
+    state = State.INCONCLUSIVE
     return {
         "schema": 1,
         "succeeded": False,
@@ -46,7 +47,7 @@ def failure_from(record: Json, error: Any = None) -> Json:
         "series": series(spec),
         "measurement": spec.measurement,
         "spec": {"json": spec.raw},
-        "verdict": {"state": "inconclusive", "code": _CODE_NOT_MEASURED, "reasons": [reason]},
+        "verdict": {"state": state.word, "code": state.value, "reasons": [reason]},
     }
 
 

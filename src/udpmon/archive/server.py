@@ -19,6 +19,7 @@ from udpmon import __version__
 from udpmon.archive.config import Access, Config
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.base import jsonio
+from udpmon.base.formatting import format_duration
 from udpmon.base.jsonio import lookup
 
 _LARGEST_REPLY_BYTES = 128 * 2**20
@@ -64,7 +65,7 @@ class Server:
             reply = self._within_deadline(method, url, body, params)
         except (futures.TimeoutError, requests.Timeout):
             raise ArchiveUnavailable(
-                f"{self.url} did not answer within {self.timeout_s:g} s"
+                f"{self.url} did not answer within {format_duration(self.timeout_s)}"
             ) from None
         except (OSError, ValueError) as error:  # the errors of requests are among these
             raise self._unreached(error) from None

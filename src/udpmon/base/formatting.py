@@ -58,9 +58,14 @@ def format_ratio_bound(ratio: float) -> str:
     return f"{_significant(min(ratio, 1), 2, ROUND_CEILING):.1e}"
 
 
-def format_duration(seconds: Fraction | float) -> str:
-    """A length of time in the unit that suits it: 62.5 us, 1.5 ms, 190 s, 1 h 30 min, 3.5 d."""
+def format_duration(seconds: Fraction | float, exact: bool = False) -> str:
+    """A length of time in the unit that suits it: 62.5 us, 1.5 ms, 190 s, 2 h 30 min, 3.5 d.
+
+    `exact` gives unrounded seconds, for a setting or a limit that must not be misquoted.
+    """
     value = float(seconds)
+    if exact:
+        return f"{format_number(value, 12)} s"
     if value < 0:
         return "-" + format_duration(-value)
     if 0 < value < 999.5e-6:
@@ -72,7 +77,9 @@ def format_duration(seconds: Fraction | float) -> str:
     hours, minutes = divmod(round(value / 60), 60)
     if hours >= 48:
         return f"{format_number(value / 86400)} d"
-    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+    if hours < 2:
+        return f"{60 * hours + minutes} min"
+    return f"{hours} h {minutes} min" if minutes else f"{hours} h"
 
 
 def format_size(size: float) -> str:

@@ -11,6 +11,7 @@ from typing import Callable, NoReturn
 from udpmon.archive import default_location, open_archive
 from udpmon.archive.options import LOCATION_HELP
 from udpmon.base.errors import InputError, UdpmonError, abridged, quoted
+from udpmon.base.formatting import format_duration
 from udpmon.base.hosts import canonical_host
 from udpmon.base.jsonio import Json
 from udpmon.base.units import parse_duration, parse_number, parse_ratio
@@ -20,14 +21,13 @@ from udpmon.views.check.judge import (
     METRIC_NAMES,
     VERDICT,
     Judgement,
-    State,
     archive_error,
     judge,
     unknown,
 )
 from udpmon.views.check.metrics import METRICS
 
-ERROR_STATUS = State.UNKNOWN.value
+ERROR_STATUS = nagios.Status.UNKNOWN.value
 _LONGEST_S = 366 * 86400
 
 
@@ -54,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.epilog = (
         "default limits:\n" + "\n".join(limits) + "\n\n"
-        "exit status: 0 OK, 1 warning, 2 critical, 3 unknown, 4 idle"
+        "exit status: " + ", ".join(f"{status.value} {status.name}" for status in nagios.Status)
     )
     parser.error = _usage_error  # type: ignore[method-assign]
 
@@ -65,20 +65,20 @@ def run(args: argparse.Namespace) -> int:
         result = _latest(args)
         found = judge(result, time.time(), args.max_age, args.metric, args.warning, args.critical)
     except _OutOfTime:
-        found = archive_error(f"the archive gave no answer within {args.timeout:g} s")
+        found = archive_error(f"the archive gave no answer within {format_duration(args.timeout)}")
     except UdpmonError as error:
         found = archive_error(str(error))
     except Exception as error:  # A traceback would exit 1, which means WARNING.
         found = unknown("check failed", f"{type(error).__name__}: {error}")
-    return _report(
-        found, State.UNKNOWN if found.state is State.IDLE and args.idle_unknown else None
-    )
+    return _report(found, args.idle_unknown)
 
 
-def _report(found: Judgement, instead: State | None = None) -> int:
-    state = instead or found.state
-    print(nagios.line(found, state.name))
-    return state.value
+def _report(found: Judgement, idle_unknown: bool = False) -> int:
+    status = nagios.STATUSES[found.state]
+    if status is nagios.Status.IDLE and idle_unknown:
+        status = nagios.Status.UNKNOWN
+    print(nagios.line(found, status))
+    return status.value
 
 
 def _latest(args: argparse.Namespace) -> Json | None:

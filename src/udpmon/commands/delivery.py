@@ -7,12 +7,11 @@ import signal
 import sys
 from typing import Callable, Sequence
 
-from udpmon.base.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
+from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError
 from udpmon.base.jsonio import Json, dumps
 from udpmon.base.outputfile import OutputFile
+from udpmon.model.state import State
 from udpmon.views import text
-
-EXIT_STATUSES = {"fail": EXIT_FAIL, "inconclusive": EXIT_NOT_MEASURED}
 
 
 def add_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -72,5 +71,5 @@ def deliver(command: str, args: argparse.Namespace, result: Json, kept: Sequence
         print(dumps(result, 2) if args.json else text.render(result).rstrip("\n"), flush=True)
     finally:
         archived = args.archive is None or _archive(command, args.archive, result)
-    status = EXIT_STATUSES.get(result["verdict"]["state"], EXIT_OK)
+    status = State.named(result["verdict"]["state"]).exit_status
     return status if archived and all(kept) else status or EXIT_NOT_MEASURED

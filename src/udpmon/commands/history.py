@@ -10,9 +10,10 @@ from udpmon.archive.files import begun, json_list
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
 from udpmon.base import jsonio
 from udpmon.base.errors import EXIT_OK, UdpmonError
-from udpmon.base.jsonio import Json, lookup
-from udpmon.views import figures, text
+from udpmon.base.jsonio import Json
+from udpmon.views import figures, states, text
 from udpmon.views.csvout import csv_lines
+from udpmon.views.phrases import moment
 from udpmon.views.tables import Column, Table
 
 TABLE_ROWS = 50
@@ -25,7 +26,7 @@ examples:
   udpmon history --sender telescope.example.net --mode VDIF_8000-1024-16-2 --since 30d --csv
   udpmon history --archive https://archive.example.net/esmond/perfsonar/archive/ --limit 1 --json
 """
-_HEADINGS = ("Start (UTC)", "Sender", "Receiver", "Series", "Verdict", "Wire rate", "Loss", "Id")
+_HEADINGS = ("Start (UTC)", "Sender", "Receiver", "Series", "Verdict")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +69,11 @@ def _show_table(archive: Archive, query: Query) -> None:
         print(f"No run in {archive.location} matches.", file=sys.stderr)
         return
     shown = runs[: query.limit or TABLE_ROWS]
-    columns = [Column(name, "", numeric=name in ("Wire rate", "Loss")) for name in _HEADINGS]
+    columns = [
+        *(Column(heading, "", numeric=False) for heading in _HEADINGS),
+        *(Column(figure.listed, "") for figure in figures.listed()),
+        Column("Id", "", numeric=False),
+    ]
     _, *lines = text.table_lines(Table("", columns, [_row(summary) for summary in shown]))
     print("\n".join(lines))
     if len(shown) < len(runs):
@@ -76,15 +81,12 @@ def _show_table(archive: Archive, query: Query) -> None:
 
 
 def _row(summary: Json) -> list[str]:
-    rate, loss = summary.get("wire-rate"), lookup(summary, "packets.loss")
-    state = summary["verdict"]["state"] if summary.get("succeeded") else "not measured"
     return [
-        summary["start"][:19].replace("T", " "),
+        moment(summary["start"]).replace(" UTC", ""),
         summary["sender"],
         summary["receiver"],
         summary["series"],
-        state + (" (partial)" if summary.get("partial") else ""),
-        "-" if rate is None else figures.rate(rate),
-        "-" if loss is None else figures.percent(loss),
+        states.label(summary) + (" (partial)" if summary.get("partial") else ""),
+        *(figure.text(summary) or "-" for figure in figures.listed()),
         summary["id"],
     ]

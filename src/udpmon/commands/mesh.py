@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from udpmon.base.errors import EXIT_OK, InputError
-from udpmon.base.formatting import format_rate
+from udpmon.base.formatting import format_duration, format_percent, format_rate
 from udpmon.network import stations
 from udpmon.network.model import Mesh
 from udpmon.perfsonar.mesh import files, review, workload
@@ -77,12 +77,11 @@ def _table(mesh: Mesh, loads: list[workload.Workload]) -> Table:
             load.station.id,
             load.station.node,
             str(len(load.cells)),
-            f"{load.exclusive_s:.0f} s",
-            f"{100 * load.exclusive_s / period_s:.0f} %",
+            format_duration(load.exclusive_s),
+            format_percent(load.exclusive_s / period_s),
             format_rate(load.peak_wire_rate),
         ]
         for load in loads
     ]
-    return Table(
-        f"{mesh.settings.name}: each host's load in a period of {period_s} s", _COLUMNS, rows
-    )
+    title = f"{mesh.settings.name}: each host's load in a period of {format_duration(period_s)}"
+    return Table(title, _COLUMNS, rows)

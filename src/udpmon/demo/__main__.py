@@ -12,7 +12,8 @@ from udpmon.archive import Archive, open_archive
 from udpmon.base.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
 from udpmon.base.jsonio import Json, dumps
 from udpmon.demo import loopback, mesh, stream
-from udpmon.views import summary, text
+from udpmon.model.state import State
+from udpmon.views import states, summary, text
 from udpmon.views.phrases import fill
 
 FOLDER = Path("build/demo")
@@ -21,7 +22,7 @@ ARCHIVE, STATIONS, RESULT = (
 )
 
 # A busy host is no fault of the demo's, so "inconclusive" is not among these.
-_STATUSES = {"fail": EXIT_FAIL, "not measured": EXIT_NOT_MEASURED}
+_STATUSES = {State.FAIL.word: EXIT_FAIL, states.NOT_MEASURED: EXIT_NOT_MEASURED}
 
 
 def main() -> int:
@@ -39,7 +40,7 @@ def _demo(archive: Archive) -> int:
     result = stream.run(buffer_bytes, loopback.measure)
     archive.store(result)
     print(f"\n{text.render(result)}")
-    status = _STATUSES.get(summary.state(result), EXIT_OK)
+    status = _STATUSES.get(states.label(result), EXIT_OK)
     if status == EXIT_OK:
         _mesh(archive)
         _say_what_next()
@@ -57,14 +58,14 @@ def _mesh(archive: Archive) -> None:
         if mesh.is_faulty(cell):
             RESULT.write_text(dumps(result, indent=2) + "\n")
         path = f"{cell.path.sender.name} to {cell.path.receiver.name}"
-        print(f"  {path:<22}{summary.state(result):<14}{_remark(result, mesh.is_faulty(cell))}")
+        print(f"  {path:<22}{states.label(result):<14}{_remark(result, mesh.is_faulty(cell))}")
 
 
 def _remark(result: Json, faulty: bool) -> str:
     counts = fill("{packets.lost:count} of {packets.sent:count} packets lost", result)
     if faulty and counts:
         return f"{counts}, through the lossy relay"
-    return counts if summary.state(result) == "pass" else summary.reasons(result)[0]
+    return counts if states.label(result) == State.PASS.word else summary.reasons(result)[0]
 
 
 def _say_what_next() -> None:

@@ -6,11 +6,12 @@ import math
 from pathlib import Path
 from typing import Callable
 
-from udpmon.base.formatting import format_rate
+from udpmon.base.formatting import format_rate, format_size
 from udpmon.base.jsonio import Json
 from udpmon.host import buffers
 from udpmon.model.modes import Mode, parse_mode
-from udpmon.views import summary
+from udpmon.model.state import State
+from udpmon.views import states, summary
 
 # Fastest first. A small socket buffer holds far more of a stream in small frames.
 MODES = tuple(
@@ -53,7 +54,7 @@ def buffer_advice(buffer_bytes: int) -> str | None:
     if attempts(buffer_bytes)[0] == fastest:
         return None
     return (
-        f"This host's socket buffer ({buffer_bytes:,} bytes) is too small for "
+        f"This host's socket buffer ({format_size(buffer_bytes)}) is too small for "
         f"{format_rate(fastest.data_bps)}. To go that fast:\n"
         f"    sudo sysctl -w net.core.rmem_max={buffers.LARGEST_REQUEST}"
     )
@@ -70,8 +71,12 @@ def run(buffer_bytes: int, measure: Callable[[Json], Json]) -> Json:
         )
         ends = {"source": "127.0.0.1", "dest": "127.0.0.2"}
         result = measure({**ends, "mode": mode.name, "duration": f"PT{seconds}S"})
-        state = summary.state(result)
-        if state in ("pass", "idle", "not measured") or mode == modes[-1]:
+        state = states.label(result)
+        if (
+            state == states.NOT_MEASURED
+            or states.state_of(state) <= State.PASS
+            or mode == modes[-1]
+        ):
             break
         print(f"  {state.capitalize()}: {summary.reasons(result)[0]}")
         print("  This host is busy or slow, so the demo steps down.")

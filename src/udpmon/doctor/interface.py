@@ -6,7 +6,7 @@ import re
 from shlex import quote
 from typing import Iterator, NamedTuple
 
-from udpmon.base.formatting import format_rate
+from udpmon.base.formatting import format_percent, format_rate
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
@@ -94,7 +94,7 @@ def _speed(host: Host, name: str, stream: Stream) -> Finding:
     wire_rate = stream.wire_rate(vlan)
     text = (
         f"{name} runs at {format_rate(line_rate)}, and the stream takes {format_rate(wire_rate)}"
-        f" on the wire, {100 * wire_rate / line_rate:.1f} % of that."
+        f" on the wire, {format_percent(wire_rate / line_rate)} of that."
     )
     if wire_rate <= _BUSY_SHARE * line_rate:
         return Finding("speed", OK, text)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ctypes
 from typing import Iterator
 
+from udpmon.base.formatting import format_duration, format_size
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
 from udpmon.host import buffers
-from udpmon.views.figures import count, milliseconds
 
 # No host schedules a process this promptly for a whole run.
 _HOPELESS_MS = 1.0
@@ -33,7 +33,8 @@ def _buffer(most: int, stream: Stream) -> tuple[float, str]:
     """What a run gets, unless it is given a buffer-size."""
     granted = min(most, buffers.wanted(stream.size, stream.packet_rate))
     held_ms = buffers.held_ms(granted, stream.size, stream.packet_rate)
-    return held_ms, f"gets {count(granted)} bytes, about {milliseconds(held_ms)} of the stream."
+    held = format_duration(held_ms / 1000)
+    return held_ms, f"gets {format_size(granted)}, about {held} of the stream."
 
 
 def _receive_buffer(host: Host, stream: Stream) -> Finding:
@@ -47,7 +48,7 @@ def _receive_buffer(host: Host, stream: Stream) -> Finding:
     enough = buffers.LARGEST_REQUEST
     while buffers.held_ms(enough, stream.size, stream.packet_rate) < buffers.COMFORTABLE_MS:
         enough *= 2
-    text += f" Under {buffers.COMFORTABLE_MS:g} ms, expect drops in this host."
+    text += f" Under {format_duration(buffers.COMFORTABLE_MS / 1000)}, expect drops in this host."
     fix = host.raise_sysctl("net.core.rmem_max", enough) if most < enough else None
     if enough > buffers.LARGEST_REQUEST:
         text += f" At this rate, also give each test --buffer-size {enough >> 20}Mi."

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from udpmon.base.formatting import format_count, format_duration
 from udpmon.model.load import DEFAULT_BPS, DEFAULT_PACKET_SIZE
 from udpmon.model.modes import Mode
 from udpmon.model.spec import ip_overhead, wire_overhead
-from udpmon.views.figures import count, milliseconds
 
 
 class Stream(NamedTuple):
@@ -29,8 +29,8 @@ class Stream(NamedTuple):
 
     def holding(self, packets: int) -> str:
         """A queue's size, in words."""
-        time = milliseconds(1000 * packets / self.packet_rate)
-        return f"{count(packets)} packets, {time} of the stream"
+        time = format_duration(packets / self.packet_rate)
+        return f"{format_count(packets, 'packet')}, {time} of the stream"
 
 
 def of_mode(mode: Mode | None, ip_version: int) -> Stream:

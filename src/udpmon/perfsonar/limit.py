@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple
 
 from udpmon.base import schema
 from udpmon.base.errors import InputError
-from udpmon.base.formatting import format_rate
+from udpmon.base.formatting import format_duration, format_rate
 from udpmon.base.units import decimal, parse_duration, parse_rate
 from udpmon.model import plan
 from udpmon.model.spec import Spec
@@ -38,7 +38,9 @@ def _payload_bps(spec: Spec) -> Fraction:
 
 _FIGURES = {
     "bandwidth": _Figure(_payload_bps, parse_rate, format_rate),
-    "duration": _Figure(lambda spec: spec.duration, parse_duration, lambda s: f"{decimal(s)} s"),
+    "duration": _Figure(
+        lambda spec: spec.duration, parse_duration, lambda s: format_duration(s, exact=True)
+    ),
     "parallel": _Figure(_flows, parse_rate, decimal),
 }
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from html import escape
 from typing import Iterator
 
-from udpmon.base.formatting import format_rate
+from udpmon.base.formatting import format_duration, format_rate, format_size
 from udpmon.base.jsonio import dumps
-from udpmon.base.units import decimal
 from udpmon.model.series import series
 from udpmon.model.spec import Spec
 
@@ -33,8 +32,8 @@ def _rows(spec: Spec) -> Iterator[tuple[str, str]]:
         f"{rate} in each flow" if spec.measurement == "stream" else f"up to {rate}",
     )
     if not spec.packet_sizes:
-        yield "Packet size", f"{spec.packet_size} bytes"
-    yield "Duration", f"{decimal(spec.duration)} s"
+        yield "Packet size", format_size(spec.packet_size)
+    yield "Duration", format_duration(spec.duration, exact=True)
     yield "Series", series(spec)
     for key, value in sorted(spec.raw.items()):
         if key not in _SUMMARISED:

@@ -6,12 +6,11 @@ from typing import NamedTuple, Tuple
 
 from udpmon.archive import Archive, ArchiveError, Query
 from udpmon.base.jsonio import Json
+from udpmon.model.state import State
 from udpmon.network.model import Mesh
-from udpmon.views.check.judge import Judgement, State, archive_error, judge
+from udpmon.views.check.judge import Judgement, archive_error, judge
 
 Key = Tuple[str, str, str]  # sender, receiver, series
-
-_WORST_FIRST = (State.CRITICAL, State.WARNING, State.UNKNOWN, State.OK, State.IDLE)
 
 
 class Cell(NamedTuple):
@@ -22,13 +21,8 @@ class Cell(NamedTuple):
     run: Json | None  # its summary
 
     @property
-    def severity(self) -> int:
-        """Sorts the worst first. A path that may be broken is worse than one that passes."""
-        return _WORST_FIRST.index(self.judgement.state)
-
-    @property
     def needs_attention(self) -> bool:
-        return self.judgement.state not in (State.OK, State.IDLE)
+        return self.judgement.state > State.PASS
 
 
 class Grid(NamedTuple):
@@ -45,7 +39,7 @@ class Board(NamedTuple):
     def cells(self) -> list[Cell]:
         """Every cell, the worst first."""
         found = (cell for grid in self.grids for cell in grid.cells.values())
-        return sorted(found, key=lambda cell: cell.severity)
+        return sorted(found, key=lambda cell: cell.judgement.state, reverse=True)
 
 
 def board(archive: Archive, mesh: Mesh | None, now: float, max_age_s: float) -> Board:

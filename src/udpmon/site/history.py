@@ -13,11 +13,12 @@ from collections import Counter
 from typing import Iterable, NamedTuple, Sequence
 
 from udpmon.archive.runs import start_unix
+from udpmon.base.formatting import format_number
 from udpmon.base.jsonio import Json
-from udpmon.views import figures, summary
+from udpmon.model.state import State
+from udpmon.views import states
 
 SLOTS = 90
-WORST_FIRST = ("fail", "warn", "not measured", "inconclusive", "pass", "idle")
 
 _TICK_STEPS_S = (
     *(10, 30, 60, 120, 300, 900, 1800),
@@ -81,29 +82,29 @@ def chart(runs: Sequence[Json], since: float, until: float) -> Chart:
                 loss_y(max(losses)) if losses else None,
             )
         )
-    states = Counter(map(_state, runs))
+    tally = Counter(map(_state, runs))
     return Chart(
         slots,
         100 / SLOTS,
         _time_ticks(since, until),
-        [Tick(rate_y(rate), figures.number(rate / 1e6)) for rate in (0, top_rate / 2, top_rate)],
+        [Tick(rate_y(rate), format_number(rate / 1e6)) for rate in (0, top_rate / 2, top_rate)],
         [
             Tick(_NO_LOSS_Y, "none"),
             *(Tick(loss_y(10**-n), _decade(n)) for n in (0, decades // 2, decades)),
         ],
-        [(state, states[state]) for state in WORST_FIRST if states[state]],
+        [(label, tally[label]) for label in states.LABELS if tally[label]],
     )
 
 
 def _state(run: Json) -> str:
-    state = summary.state(run)
-    if state == "pass" and run.get("partial"):
-        return "inconclusive"  # as in the grid, a run that was cut short is not green
-    return state if state in WORST_FIRST else "not measured"
+    state = states.label(run)
+    if state == State.PASS.word and run.get("partial"):
+        return State.INCONCLUSIVE.word  # As in the grid, a run that was cut short is not green.
+    return state if state in states.LABELS else states.NOT_MEASURED
 
 
 def _badness(run: Json) -> tuple[int, float]:
-    return WORST_FIRST.index(_state(run)), -run.get("packets", {}).get("loss", 0)
+    return states.LABELS.index(_state(run)), -run.get("packets", {}).get("loss", 0)
 
 
 def _rates(runs: Iterable[Json]) -> list[float]:
@@ -123,7 +124,7 @@ def _round_up(rate: float) -> float:
 
 def _decade(power: int) -> str:
     """10 to the minus this power, in per cent."""
-    return figures.number(10.0 ** (2 - power)) if power <= 6 else f"1e-{power - 2}"
+    return format_number(10.0 ** (2 - power)) if power <= 6 else f"1e-{power - 2}"
 
 
 def _time_ticks(since: float, until: float) -> list[Tick]:

@@ -7,45 +7,17 @@ import io
 from typing import Any, Iterable, Iterator
 
 from udpmon.base.jsonio import Json, lookup
-
-# A column is named for its place in the result. New columns go at the end.
-COLUMNS = (
-    "start",
-    "sender",
-    "receiver",
-    "series",
-    "measurement",
-    "offered.mode",
-    "succeeded",
-    "verdict.state",
-    "duration-s",
-    "offered.throughput",
-    "throughput",
-    "wire-rate",
-    "packets.sent",
-    "packets.received",
-    "packets.lost",
-    "packets.loss",
-    "packets.duplicated",
-    "packets.reordered",
-    "loss-location.sender",
-    "loss-location.path",
-    "loss-location.receiver",
-    "loss-location.unknown",
-    "jitter",
-    "verdict.reasons",
-    "error",
-    "id",
-)
+from udpmon.views import figures
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def csv_lines(runs: Iterable[Json]) -> Iterator[str]:
-    """The heading, then a line for each result or summary."""
-    yield csv_line(COLUMNS)
+    """The heading, then a line for each result or summary. A column is named for its key."""
+    columns = figures.csv_keys()
+    yield csv_line(columns)
     for run in runs:
-        yield csv_line(lookup(run, column) for column in COLUMNS)
+        yield csv_line(lookup(run, column) for column in columns)
 
 
 def csv_line(values: Iterable[Any]) -> str:

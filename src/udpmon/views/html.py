@@ -6,13 +6,13 @@ from html import escape
 from typing import Sequence
 
 from udpmon.base.jsonio import Json
-from udpmon.views import summary, tables
+from udpmon.views import states, summary, tables
 
 
 def render(result: Json) -> str:
     """The verdict, the tables, the summary and the notes, in one ``div``."""
     parts = [
-        f"<h2>Verdict: {escape(summary.state(result).upper())}</h2>",
+        f"<h2>Verdict: {escape(states.label(result).upper())}</h2>",
         _list(summary.reasons(result)),
         *(_titled(table.title, table_markup(table)) for table in tables.tables(result)),
         _titled("Summary", rows_markup(summary.rows(result))),

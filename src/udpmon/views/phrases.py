@@ -8,27 +8,38 @@ when the key is true or false.
 from __future__ import annotations
 
 from string import Formatter
-from typing import Any, Callable, Iterable
+from typing import Any, Callable
 
+from udpmon.base import formatting
+from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import figures
+from udpmon.base.times import parse_time
 
-_STYLES: dict[str, Callable[[Any], str]] = {
-    "": str,
-    "count": figures.count,
-    "packets": lambda count: f"{count:,} packet{'s' * (count != 1)}",
-    "number": figures.number,
-    "precise": lambda value: figures.number(value, 5),
-    "rate": figures.rate,
-    "percent": figures.percent,
-    "share": lambda ratio: f"{ratio * 100:.2f} %",
-    "percent-bound": figures.percent_bound,
-    "ratio-bound": figures.ratio_bound,
-    "us": figures.microseconds,
-    "ms": figures.milliseconds,
-    "s": figures.seconds,
-    "moment": figures.moment,
-    "load": lambda cores: f"{cores * 100:.0f} %",
+
+def moment(utc: str) -> str:
+    """One of the result's times, for a reader. Text that is no real time is left as it is."""
+    try:
+        return formatting.format_time(parse_time(utc))
+    except InputError:
+        return utc
+
+
+# "us", "ms" and "s" name the unit that a value is stored in; it is shown in the unit that suits it.
+STYLES: dict[str, Callable[[Any], str]] = {
+    "text": str,
+    "count": formatting.format_count,
+    "packets": lambda count: formatting.format_count(count, "packet"),
+    "number": formatting.format_number,
+    "precise": lambda value: formatting.format_number(value, 5),
+    "rate": formatting.format_rate,
+    "size": formatting.format_size,
+    "percent": formatting.format_percent,
+    "percent-bound": formatting.format_percent_bound,
+    "ratio-bound": formatting.format_ratio_bound,
+    "us": lambda value: formatting.format_duration(value / 1e6),
+    "ms": lambda value: formatting.format_duration(value / 1e3),
+    "s": formatting.format_duration,
+    "moment": moment,
     "list": lambda values: ", ".join(str(value) for value in values),
     "yes-no": lambda flag: "yes" if flag else "no",
 }
@@ -50,12 +61,7 @@ def fill(template: str, source: Json) -> str:
         if value is None or value == []:
             return ""
         if style not in ("if", "unless"):
-            words.append(_STYLES[style or ""](value))
+            words.append(STYLES[style or "text"](value))
         elif bool(value) != (style == "if"):
             return ""
     return "".join(words)
-
-
-def join(templates: Iterable[str], source: Json) -> str:
-    """The phrases that apply, in one line."""
-    return ", ".join(filter(None, (fill(template, source) for template in templates)))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
+from udpmon.base.formatting import format_count
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import summary
+from udpmon.views import figures, states
 from udpmon.views.phrases import fill, items
 
 MAX_INTERVAL_ROWS = 300
@@ -29,7 +30,7 @@ _COUNTS = (
     Column("Where", "{where}", numeric=False),
     Column("Reordered", "{packets.reordered:if}{packets.reordered:count}"),
 )
-_CPU = Column("CPU out / in", "{sender-cpu-load:load} / {receiver-cpu-load:load}")
+_CPU = Column("CPU out / in", "{sender-cpu-load:percent} / {receiver-cpu-load:percent}")
 _VERDICT = Column("Verdict", "{state}", numeric=False)
 _WIRE_RATES = (
     Column("Offered (wire)", "{offered.wire-rate:rate}"),
@@ -115,26 +116,6 @@ _COUNTERS = (
     Column("Sender", "{sender:count}"),
     Column("Receiver", "{receiver:count}"),
 )
-_HOST_FACTS = (
-    ("Name", "{name}"),
-    ("Address", "{address}"),
-    ("UDP port", "{port}"),
-    ("Interface", "{interface}"),
-    ("MTU", "{mtu}"),
-    ("Socket buffer asked", "{buffer-asked:count} bytes"),
-    ("Socket buffer granted", "{buffer-granted:count} bytes"),
-    ("Stream that it holds", "{buffer-ms:ms}"),
-    ("Socket drops", "{socket-drops:count}"),
-    ("Interface drops", "{interface-drops:count}"),
-    ("CPU", "{cpu-load:load} of a core"),
-    ("CPUs allowed", "{cpus}"),
-    ("Peak memory", "{memory-bytes:count} bytes"),
-    ("Offload", "{offload}"),
-    ("Timestamps", "{timestamps}"),
-    ("Clock synchronised", "{clock-synchronized:yes-no}"),
-    ("Kernel", "{kernel}"),
-    ("udpmon", "{version}"),
-)
 
 
 def tables(result: Json) -> list[Table]:
@@ -163,7 +144,7 @@ def tables(result: Json) -> list[Table]:
 def hosts(result: Json) -> Table:
     """Everything known of the two ends, side by side."""
     ends = [lookup(result, f"hosts.{end}") or {} for end in ("sender", "receiver")]
-    rows = [[label, *(fill(fact, end) for end in ends)] for label, fact in _HOST_FACTS]
+    rows = [[figure.label, *map(figure.text, ends)] for figure in figures.HOST_FIGURES]
     columns = [Column(heading, "", numeric=False) for heading in ("", "Sender", "Receiver")]
     return Table("Hosts", columns, [row for row in rows if any(row[1:])])
 
@@ -179,7 +160,7 @@ def _parts(parts: Sequence[Json]) -> list[Json]:
         {
             **part,
             "where": _where(part.get("loss-location", {})),
-            "state": summary.state(part) if "verdict" in part or "error" in part else None,
+            "state": states.label(part) if "verdict" in part or "error" in part else None,
         }
         for part in parts
     ]
@@ -189,7 +170,7 @@ def _where(location: Json) -> str:
     places = [place for place in ("sender", "path", "receiver", "unknown") if location.get(place)]
     if len(places) == 1:
         return places[0]
-    return ", ".join(f"{place} {location[place]:,}" for place in places)
+    return ", ".join(f"{place} {format_count(location[place])}" for place in places)
 
 
 def _intervals(intervals: Sequence[Json]) -> Table:

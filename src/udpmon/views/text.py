@@ -7,7 +7,7 @@ import textwrap
 from typing import Sequence
 
 from udpmon.base.jsonio import Json
-from udpmon.views import summary, tables
+from udpmon.views import states, summary, tables
 
 WIDTH = 100
 _GLUE = "\0"  # stands for a space at which a line must not break
@@ -16,7 +16,7 @@ _GLUE = "\0"  # stands for a space at which a line must not break
 def render(result: Json) -> str:
     """The verdict, the tables, the summary and the notes. Ends with a newline."""
     blocks = [
-        [f"Verdict: {printable(summary.state(result)).upper()}", *_list(summary.reasons(result))],
+        [f"Verdict: {printable(states.label(result)).upper()}", *_list(summary.reasons(result))],
         *(table_lines(table) for table in tables.tables(result)),
         _titled("Summary", _rows(summary.rows(result))),
         _titled("Notes", _list(result.get("notes", []))),

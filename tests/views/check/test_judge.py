@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.results import START, failed_result, idle_result, make_result
-from udpmon.views.check.judge import METRIC_NAMES, State, judge
+from udpmon.model.state import State
+from udpmon.views.check.judge import METRIC_NAMES, judge
 
 MAX_AGE_S = 10800
 NOW = START + 60
@@ -26,7 +27,7 @@ def without(result, *keys):
 @every_metric
 def test_a_fresh_clean_run_is_green(metric):
     found = judge(run(), NOW, MAX_AGE_S, metric)
-    assert (found.state, found.label, found.age_s) == (State.OK, "pass", 60)
+    assert (found.state, found.label, found.age_s) == (State.PASS, "pass", 60)
 
 
 @every_metric
@@ -52,7 +53,7 @@ def test_a_fresh_clean_run_is_green(metric):
 )
 def test_each_doubt_is_unknown_in_every_grid(metric, result, label, words):
     found = judge(result, NOW, MAX_AGE_S, metric)
-    assert (found.state, found.label) == (State.UNKNOWN, label)
+    assert (found.state, found.label) == (State.INCONCLUSIVE, label)
     assert words in found.message
 
 
@@ -63,8 +64,8 @@ def test_idle_is_neither_green_nor_red(metric):
 
 
 def test_the_ends_of_freshness():
-    assert judge(run(), START + MAX_AGE_S, MAX_AGE_S).state is State.OK
-    assert judge(run(), START - 299, MAX_AGE_S).state is State.OK
+    assert judge(run(), START + MAX_AGE_S, MAX_AGE_S).state is State.PASS
+    assert judge(run(), START - 299, MAX_AGE_S).state is State.PASS
 
 
 def test_a_stale_run_gives_no_figures_to_graph():
@@ -72,29 +73,29 @@ def test_a_stale_run_gives_no_figures_to_graph():
 
 
 def test_a_partial_run_that_failed_stays_red():
-    assert judge(run("fail", 8000, partial=True), NOW, MAX_AGE_S).state is State.CRITICAL
+    assert judge(run("fail", 8000, partial=True), NOW, MAX_AGE_S).state is State.FAIL
 
 
 @pytest.mark.parametrize(
     ("metric", "result", "state"),
     [
-        ("verdict", run("warn"), State.WARNING),
-        ("verdict", run("fail"), State.CRITICAL),
-        ("loss", run(lost=16), State.OK),
-        ("loss", run("warn", 17), State.WARNING),
-        ("loss", run("warn", 160), State.WARNING),
-        ("loss", run("fail", 161), State.CRITICAL),
-        ("loss", run("warn", 1, spec={"json": {"loss-warn": 0}}), State.WARNING),
-        ("loss", run(lost=800, spec={"json": {"loss-warn": 0.01, "loss-fail": 0.1}}), State.OK),
-        ("wire-rate", run("fail", 800), State.WARNING),
-        ("wire-rate", run("fail", 3200), State.CRITICAL),
-        ("wire-rate", run("fail", 80000, wire_rate=1037568000.0), State.CRITICAL),
-        ("reordering", reordered(100), State.OK),
-        ("reordering", reordered(101), State.WARNING),
-        ("reordering", reordered(1001), State.CRITICAL),
-        ("jitter", run(delay_variation={"p999-us": 10001.0}), State.WARNING),
-        ("jitter", run(delay_variation={"p999-us": 100001.0}), State.CRITICAL),
-        ("jitter", run(delay_variation={"p999-us": 50.0, "growing": True}), State.WARNING),
+        ("verdict", run("warn"), State.WARN),
+        ("verdict", run("fail"), State.FAIL),
+        ("loss", run(lost=16), State.PASS),
+        ("loss", run("warn", 17), State.WARN),
+        ("loss", run("warn", 160), State.WARN),
+        ("loss", run("fail", 161), State.FAIL),
+        ("loss", run("warn", 1, spec={"json": {"loss-warn": 0}}), State.WARN),
+        ("loss", run(lost=800, spec={"json": {"loss-warn": 0.01, "loss-fail": 0.1}}), State.PASS),
+        ("wire-rate", run("fail", 800), State.WARN),
+        ("wire-rate", run("fail", 3200), State.FAIL),
+        ("wire-rate", run("fail", 80000, wire_rate=1037568000.0), State.FAIL),
+        ("reordering", reordered(100), State.PASS),
+        ("reordering", reordered(101), State.WARN),
+        ("reordering", reordered(1001), State.FAIL),
+        ("jitter", run(delay_variation={"p999-us": 10001.0}), State.WARN),
+        ("jitter", run(delay_variation={"p999-us": 100001.0}), State.FAIL),
+        ("jitter", run(delay_variation={"p999-us": 50.0, "growing": True}), State.WARN),
     ],
 )
 def test_limits(metric, result, state):
@@ -103,8 +104,8 @@ def test_limits(metric, result, state):
 
 def test_given_limits_win():
     result = run(lost=8, spec={"json": {"loss-warn": 0.01}})
-    assert judge(result, NOW, MAX_AGE_S, "loss", warning=0).state is State.WARNING
-    assert judge(result, NOW, MAX_AGE_S, "loss", 0, 1e-5).state is State.CRITICAL
+    assert judge(result, NOW, MAX_AGE_S, "loss", warning=0).state is State.WARN
+    assert judge(result, NOW, MAX_AGE_S, "loss", 0, 1e-5).state is State.FAIL
 
 
 @pytest.mark.parametrize("metric", METRIC_NAMES[1:])
@@ -119,7 +120,7 @@ def test_a_path_that_carried_nothing_is_red_where_that_shows_and_never_green():
     blocked = without(run("fail"), "packets", "wire-rate", "reordering", "delay-variation")
     for result in (blocked, run("fail", 159_999)):
         states = [judge(result, NOW, MAX_AGE_S, metric).state for metric in METRIC_NAMES]
-        assert states == [State.CRITICAL] * 3 + [State.UNKNOWN] * 2
+        assert states == [State.FAIL] * 3 + [State.INCONCLUSIVE] * 2
 
 
 JSON = st.recursive(
@@ -133,5 +134,5 @@ JSON = st.recursive(
 @given(st.sampled_from(sorted(run("inconclusive"))), JSON, st.sampled_from(METRIC_NAMES))
 def test_damage_to_an_inconclusive_run_never_makes_it_green(key, value, metric):
     found = judge({**run("inconclusive"), key: value}, NOW, MAX_AGE_S, metric)
-    assert found.state is not State.OK
+    assert found.state is not State.PASS
     assert found.message.isprintable()

@@ -5,9 +5,11 @@ from __future__ import annotations
 from urllib.parse import quote
 
 from udpmon.base.jsonio import Json
+from udpmon.model.state import State
 from udpmon.network.model import Grid, Mesh
 from udpmon.perfsonar.grafana import common
 from udpmon.perfsonar.mesh.tasks import Task
+from udpmon.views.states import NOT_MEASURED
 
 _STOCK_PAIR_TEMPLATE = "/usr/lib/perfsonar/psconfig/templates/endpoints.json.j2"
 # For each companion: the field, its statistic, the column that results, a title and a unit.
@@ -48,12 +50,16 @@ def _display(task: Task) -> Json:
 def _worst(mesh: Mesh, grid: Grid) -> Json:
     """The agent can only aggregate over the dashboard's range. That cannot tell a fresh pass
     from yesterday's, so its panel marks trouble and is never green."""
-    trouble = [(colour, code) for code, (_, colour) in enumerate(common.STATES) if code > 1]
+    trouble = [(common.COLOURS[state], state.value) for state in State if state > State.PASS]
+    codes = ", ".join(
+        f"{state.value} {NOT_MEASURED if state is State.INCONCLUSIVE else state.word}"
+        for state in State
+    )
     return {
         "stat_field": common.CODE,
         "stat_type": "max",
         "value_field": "Max",
-        "value_text": "Worst in range (0 idle, 1 pass, 2 warn, 3 not measured, 4 fail)",
+        "value_text": f"Worst in range ({codes})",
         "unit": "none",
         "matrix_url": f"{common.pair_url(mesh.settings)}?var-series={quote(grid.series, safe='')}",
         "matrix_url_var1": "sender",

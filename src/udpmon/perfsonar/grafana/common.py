@@ -6,7 +6,9 @@ import hashlib
 from typing import Sequence
 
 from udpmon.base.jsonio import Json
+from udpmon.model.state import State
 from udpmon.network.model import Settings
+from udpmon.views.states import NOT_MEASURED
 
 TIME = "pscheduler.start_time"
 # The spec's hosts, not the result's: a run that pScheduler itself failed has only these.
@@ -17,23 +19,25 @@ PLUGIN = "grafana-opensearch-datasource"
 DATASOURCE = {"type": PLUGIN, "uid": "${datasource}"}
 FORWARD_RUNS = "test.type.keyword:udpmon AND NOT test.spec.reverse:true"
 GREY = "#8e8e8e"
-STATES = (
-    ("idle", "blue"),
-    ("pass", "green"),
-    ("warn", "yellow"),
-    ("inconclusive or not measured", "orange"),
-    ("fail", "red"),
-)
+COLOURS = {
+    State.IDLE: "blue",
+    State.PASS: "green",
+    State.WARN: "yellow",
+    State.INCONCLUSIVE: "orange",
+    State.FAIL: "red",
+}
 
-# The verdict's code, but 3 unless the run was made, is whole if it passed, and has the word
-# that goes with its code. A field that no run has had yet is not in the index at all.
+# This script gives the verdict's code, or that of inconclusive if the run was not made, passed
+# but was cut short, or has a word that does not match its code. It reads fields with care,
+# because a field that no run has had yet is not in the index at all.
 _STRICT_CODE = (
     "def field(def doc, String name) {"
     " return doc.containsKey(name) && doc[name].size() > 0 ? doc[name].value : null; }"
-    " def words = ['idle', 'pass', 'warn', 'inconclusive', 'fail'];"
+    f" def words = {[state.word for state in State]};"
     " int code = words.indexOf(field(doc, 'result.verdict.state.keyword'));"
-    " boolean partial = code == 1 && field(doc, 'result.partial') == true;"
-    " return code == _value && !partial && field(doc, 'result.succeeded') == true ? code : 3;"
+    f" boolean partial = code == {State.PASS.value} && field(doc, 'result.partial') == true;"
+    " return code == _value && !partial && field(doc, 'result.succeeded') == true"
+    f" ? code : {State.INCONCLUSIVE.value};"
 )
 
 
@@ -49,16 +53,20 @@ def pair_url(settings: Settings) -> str:
     return f"{settings.grafana_url or '/grafana'}/d/{uid(settings, 'pair')}"
 
 
+def caption(state: State) -> str:
+    return f"{state.word} or {NOT_MEASURED}" if state is State.INCONCLUSIVE else state.word
+
+
 def verdict_metric() -> Json:
-    settings = {"missing": "3", "script": _STRICT_CODE}
+    settings = {"missing": str(State.INCONCLUSIVE.value), "script": _STRICT_CODE}
     return {"id": "1", "type": "max", "field": CODE, "settings": settings}
 
 
 def verdict_colours() -> Json:
     """Field defaults. Whatever is not a known code stays grey."""
     options = {
-        str(code): {"text": text, "color": colour, "index": code}
-        for code, (text, colour) in enumerate(STATES)
+        str(state.value): {"text": caption(state), "color": COLOURS[state], "index": state.value}
+        for state in State
     }
     return {
         "color": {"mode": "thresholds"},

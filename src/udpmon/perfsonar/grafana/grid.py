@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from urllib.parse import quote
 
+from udpmon.base.formatting import format_duration
 from udpmon.base.jsonio import Json
+from udpmon.model.state import State
 from udpmon.network.model import Grid, Mesh
 from udpmon.perfsonar.grafana import common
-from udpmon.views.check.judge import span
 
 
 def build(mesh: Mesh) -> Json:
@@ -71,8 +72,9 @@ def _matrix(mesh: Mesh, grid: Grid) -> Json:
 
 
 def _key(mesh: Mesh) -> Json:
-    colours = [f"**{colour}** {text}" for text, colour in common.STATES]
-    colours.append(f"**grey** no run in the last {span(mesh.max_age_s)}, or not a tested path")
+    colours = [f"**{common.COLOURS[state]}** {common.caption(state)}" for state in State]
+    max_age = format_duration(mesh.max_age_s)
+    colours.append(f"**grey** no run in the last {max_age}, or not a tested path")
     rows = (f"| {_escaped(s.name)} | `{s.address}` |" for s in mesh.stations)
     lines = ["; ".join(colours) + ".", "", "| Station | Address |", "|---|---|", *rows]
     return {

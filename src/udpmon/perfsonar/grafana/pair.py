@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Iterable
 
 from udpmon.base.jsonio import Json
+from udpmon.model.state import State
 from udpmon.network.model import Mesh
 from udpmon.perfsonar.grafana import common
 
@@ -13,7 +14,8 @@ _PAIR = f"{common.FORWARD_RUNS} AND {common.SENDER}:$sender AND {common.RECEIVER
 _RUNS = f"{_PAIR} AND result.series.keyword:$series"
 _ALL_RUNS = f"{_PAIR} AND (result.series.keyword:$series OR (* AND NOT _exists_:result.series))"
 # The figures of an inconclusive run describe a host, not the path.
-_CONCLUSIVE = f"{_RUNS} AND {common.CODE}:(1 OR 2 OR 4)"
+_CONCLUSIVE_CODES = " OR ".join(str(state.value) for state in State if state.conclusive)
+_CONCLUSIVE = f"{_RUNS} AND {common.CODE}:({_CONCLUSIVE_CODES})"
 _OVER_TIME = {
     "type": "date_histogram",
     "field": common.TIME,
@@ -79,8 +81,8 @@ def _points(title: str, target: Json, defaults: Json) -> Json:
 
 
 def _verdicts() -> Json:
-    steps = [{"color": colour, "value": code} for code, (_, colour) in enumerate(common.STATES)]
-    defaults = {**common.verdict_colours(), "min": 0, "max": 4, "decimals": 0}
+    steps = [{"color": common.COLOURS[state], "value": state.value} for state in State]
+    defaults = {**common.verdict_colours(), "min": 0, "max": max(State).value, "decimals": 0}
     defaults["thresholds"]["steps"] += steps
     target = common.target(_ALL_RUNS, [common.verdict_metric()], [_OVER_TIME])
     return _points("Verdict", target, defaults)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from udpmon.base.jsonio import Json
 from udpmon.base.units import iso_duration
+from udpmon.model.state import State
 from udpmon.perfsonar.maddash import views
+from udpmon.views.check.nagios import STATUSES
 
 CHECK = "vlbi-udpmon"
 REPORT_PATH = f"/usr/lib/perfsonar/psconfig/reports/{CHECK}.yaml"
@@ -15,6 +17,12 @@ _VARIABLES = {
     "sender": "{% row %}",
     "receiver": "{% col %}",
     "archive": "{% ma_url_forward %}",
+}
+# The category and the message of the line that MaDDash shows above a grid.
+_PROBLEMS = {
+    State.WARN: ("PERFORMANCE", "A path is marginal"),
+    State.INCONCLUSIVE: ("CONFIGURATION", "A path has no recent, conclusive run"),
+    State.FAIL: ("PERFORMANCE", "A path fails"),
 }
 
 
@@ -29,21 +37,13 @@ def files() -> dict[str, Json]:
 
 
 def view_params(view: views.View) -> dict[str, str]:
-    return {
-        "metric": view.metric,
-        "ok": view.ok,
-        "warning": view.warning,
-        "critical": view.critical,
-    }
+    return {"metric": view.metric, **dict(zip(views.LABEL_KEYS, view.labels))}
 
 
 def report_rule() -> Json:
     """The lines above a grid. MaDDash's own rule finds "no problems" in a grid of warnings."""
-    findings = (
-        (2, "PERFORMANCE", "A path fails"),
-        (3, "CONFIGURATION", "A path has no recent, conclusive run"),
-        (1, "PERFORMANCE", "A path is marginal"),
-    )
+    worst_first = sorted(_PROBLEMS, reverse=True)
+    findings = [(STATUSES[state].value, *_PROBLEMS[state]) for state in worst_first]
     rules = [
         {
             "type": "rule",
@@ -67,7 +67,7 @@ def _check() -> Json:
         "metric": "{% check.params.metric %}",
         "max-age": "{% check.params.max-age %}",
     }
-    labels = {state: f"{{% check.params.{state} %}}" for state in ("ok", "warning", "critical")}
+    labels = {state: f"{{% check.params.{state} %}}" for state in views.LABEL_KEYS}
     return {
         "type": CHECK,
         "name": views.CHECK_NAME,

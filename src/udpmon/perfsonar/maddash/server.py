@@ -68,7 +68,7 @@ def _udpmon_checks(mesh: Mesh, task: Task) -> Iterator[_Check]:
             view.title,
             views.CHECK_NAME,
             views.CHECK_DESCRIPTION,
-            (view.ok, view.warning, view.critical),
+            view.labels,
             f"{command} --metric {view.metric}",
             archives.check_url(mesh.settings),
             f"{url}?{query}",
@@ -107,7 +107,7 @@ def _check(mesh: Mesh, check: _Check) -> Json:
 
 
 def _grid(mesh: Mesh, task: Task, check: _Check, check_id: str, untested: Json) -> Json:
-    labels = dict(zip(("ok", "warning", "critical"), check.labels))
+    labels = dict(zip(views.LABEL_KEYS, check.labels))
     return {
         "name": f"{display(mesh.settings.name)} - {task.title} - {check.title}",
         "rows": f"{task.id}-row",

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
+from udpmon.base.formatting import format_duration, format_percent
+from udpmon.model.state import State
 from udpmon.network.model import Mesh
 from udpmon.perfsonar.grafana.common import pair_url
 from udpmon.perfsonar.mesh import archives
 from udpmon.views.check.judge import VERDICT
 from udpmon.views.check.metrics import METRICS
+from udpmon.views.check.nagios import STATUSES
 
 COMMAND = "/usr/bin/udpmon check"
 CHECK_NAME = "Latest run"
 CHECK_DESCRIPTION = "The latest udpmon run of this path and mode"
 TIMEOUT_S = 60
 RETRY_INTERVAL_S = 60
+# MaDDash's names for the states that each grid words in its own way: ok, warning and critical.
+LABEL_KEYS = tuple(STATUSES[state].name.lower() for state in State if state.conclusive)
 OTHER_LABELS = {
     "notrun": "Idle, or not checked yet",
     "unknown": "No recent run, not measured or inconclusive",
@@ -24,25 +29,25 @@ OTHER_LABELS = {
 class View(NamedTuple):
     metric: str
     title: str
-    ok: str
-    warning: str
-    critical: str
+    labels: tuple[str, str, str]  # in the order of LABEL_KEYS
 
 
-def _figure(metric: str, what: str, scale: int, unit: str) -> View:
+def _figure(metric: str, what: str, show: Callable[[float], str]) -> View:
     limits = METRICS[metric]
-    warning, critical = (f"{scale * n:g} {unit}" for n in (limits.warning, limits.critical))
+    warning, critical = show(limits.warning), show(limits.critical)
     labels = (f"{what} up to {warning}", f"Over {warning}", f"Over {critical}")
-    return View(metric, limits.title, *labels)
+    return View(metric, limits.title, labels)
 
 
 VIEWS = (
     # The agent sorts grids by name, and this one belongs at the top.
-    View(VERDICT, "Current verdict", "Carries the mode", "Marginal", "Does not carry the mode"),
-    View("loss", METRICS["loss"].title, "Loss up to loss-warn", "Over loss-warn", "Over loss-fail"),
-    _figure("wire-rate", "Short of the mode by", 100, "%"),
-    _figure("reordering", "Reordered by", 1, "places"),
-    _figure("jitter", "Delay varies by", 1, "ms"),
+    View(VERDICT, "Current verdict", ("Carries the mode", "Marginal", "Does not carry the mode")),
+    View(
+        "loss", METRICS["loss"].title, ("Loss up to loss-warn", "Over loss-warn", "Over loss-fail")
+    ),
+    _figure("wire-rate", "Short of the mode by", format_percent),
+    _figure("reordering", "Reordered by", lambda places: f"{places:g} places"),
+    _figure("jitter", "Delay varies by", lambda ms: format_duration(ms / 1000)),
 )
 
 

@@ -6,7 +6,7 @@ import math
 from typing import Iterator
 
 from udpmon.analysis import verdict
-from udpmon.base.formatting import format_rate
+from udpmon.base.formatting import format_duration, format_rate
 from udpmon.model import plan
 from udpmon.model.spec import ip_overhead
 from udpmon.network.model import Cell, Mesh
@@ -64,9 +64,11 @@ def _time_faults(mesh: Mesh, loads: list[Workload]) -> Iterator[str]:
     period_s = mesh.settings.period_s
     for load in loads:
         if load.exclusive_s > period_s:
+            needed = format_duration(math.ceil(load.exclusive_s), exact=True)
+            period = format_duration(period_s, exact=True)
             yield (
-                f"{load.station.where}: {load.station.name} would need {load.exclusive_s:.0f} s of "
-                f"exclusive test time in a period of {period_s} s; set the period to "
+                f"{load.station.where}: {load.station.name} would need {needed} of "
+                f"exclusive test time in a period of {period}; set the period to "
                 f"{math.ceil(load.exclusive_s / CROWDED / 60)}min, shorten the duration, or test "
                 "fewer modes"
             )

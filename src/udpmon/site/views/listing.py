@@ -12,8 +12,8 @@ from udpmon.archive.runs import MICROSECONDS, order
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.base.times import parse_time
-from udpmon.site import history, state
-from udpmon.views import summary
+from udpmon.site import state
+from udpmon.views import states
 from udpmon.views.csvout import csv_lines
 
 pages = flask.Blueprint("listing", __name__)
@@ -37,7 +37,7 @@ def page() -> str:
         "runs.html",
         runs=runs,
         filters=filters,
-        choices={**choices, "verdict": history.WORST_FIRST},
+        choices={**choices, "verdict": states.LABELS},
         older=last and "{}_{}".format(*order(last)),
     )
 
@@ -58,8 +58,8 @@ def _filters() -> dict[str, str]:
     filters = {key: flask.request.args[key] for key in _FILTERS if flask.request.args.get(key)}
     for end in filters.keys() & {"sender", "receiver"}:
         filters[end] = state.directory().address(filters[end])
-    if filters.get("verdict", "pass") not in history.WORST_FIRST:
-        raise InputError(f"the verdict must be one of {', '.join(history.WORST_FIRST)}")
+    if "verdict" in filters and filters["verdict"] not in states.LABELS:
+        raise InputError(f"the verdict must be one of {', '.join(states.LABELS)}")
     return filters
 
 
@@ -80,7 +80,7 @@ def _midnight(date: str) -> float:
 
 
 def _has_verdict(run: Json, filters: dict[str, str]) -> bool:
-    return "verdict" not in filters or summary.state(run) == filters["verdict"]
+    return "verdict" not in filters or states.label(run) == filters["verdict"]
 
 
 def _one_page(filters: dict[str, str]) -> tuple[list[Json], Json | None]:

@@ -9,23 +9,26 @@ import flask
 import jinja2
 
 from udpmon.archive.runs import start_unix
-from udpmon.base import jsonio
+from udpmon.base.formatting import format_duration, format_rate, format_time
 from udpmon.base.jsonio import Json
 from udpmon.site import state
-from udpmon.views import figures, summary
-from udpmon.views.check.judge import span
+from udpmon.views import figures, states, summary
 
 
 def furnish(environment: jinja2.Environment) -> None:
-    helpers: dict[str, Any] = {"run_url": run_url, "pair_url": pair_url}
+    helpers: dict[str, Any] = {
+        "run_url": run_url,
+        "pair_url": pair_url,
+        "listed_figures": figures.listed,
+    }
     environment.globals.update(helpers)
     environment.filters.update(
         station=lambda address: state.directory().name(address),
-        state=summary.state,
+        state=states.label,
         reason=lambda run: next(iter(summary.reasons(run)), ""),
-        span=lambda seconds: span(seconds).replace(" ", "\N{NO-BREAK SPACE}"),
-        rate=figures.rate,
-        minute=lambda unix: jsonio.utc(unix)[:16].replace("T", " "),
+        span=lambda seconds: format_duration(round(seconds)).replace(" ", "\N{NO-BREAK SPACE}"),
+        rate=format_rate,
+        minute=lambda unix: format_time(unix, seconds=False).replace(" UTC", ""),
         place=lambda percent: f"{percent:.2f}%",
         sentence=sentence,
     )

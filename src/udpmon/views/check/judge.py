@@ -1,17 +1,20 @@
-"""The colour of one cell, from the latest run alone. No clock and no I/O.
+"""The state of one cell of a grid, judged from its latest run. This reads no clock or file.
 
-Only a fresh, conclusive, whole run can be OK.
+Only a fresh, conclusive, whole run can pass.
 """
 
 from __future__ import annotations
 
-import enum
 from typing import NamedTuple
 
 from udpmon.base.errors import InputError
+from udpmon.base.formatting import format_duration
 from udpmon.base.jsonio import Json
 from udpmon.base.times import parse_time
+from udpmon.model.state import State
+from udpmon.views import figures
 from udpmon.views.check.metrics import METRICS, number
+from udpmon.views.states import NOT_MEASURED
 
 VERDICT = "verdict"
 METRIC_NAMES = (VERDICT, *METRICS)
@@ -20,20 +23,10 @@ CLOCK_ALLOWANCE_S = 300
 MOST_LOSS_FOR_TIMING = 0.1
 
 
-class State(enum.IntEnum):
-    """The values are Nagios's exit codes; MaDDash shows 4 as "not run"."""
-
-    OK = 0
-    WARNING = 1
-    CRITICAL = 2
-    UNKNOWN = 3
-    IDLE = 4
-
-
 class Judgement(NamedTuple):
     state: State
-    # pass, warn, fail or idle; for UNKNOWN, which kind: no data, stale, future, not measured,
-    # inconclusive, partial, no figure, unreadable or archive error.
+    # The state's word. For the state inconclusive it names the cause: no data, stale, future,
+    # not measured, inconclusive, partial, no figure, unreadable or archive error.
     label: str
     detail: str  # one line of plain text
     age_s: float | None = None
@@ -42,26 +35,6 @@ class Judgement(NamedTuple):
     @property
     def message(self) -> str:
         return f"{self.label}: {self.detail}"
-
-
-_VERDICTS = {
-    "idle": (0, State.IDLE),
-    "pass": (1, State.OK),
-    "warn": (2, State.WARNING),
-    "inconclusive": (3, State.UNKNOWN),
-    "fail": (4, State.CRITICAL),
-}
-_LABELS = {state: word for word, (_, state) in _VERDICTS.items()}
-_PERFORMANCE = {
-    "sent": "packets.sent",
-    "lost": "packets.lost",
-    "loss": "packets.loss",
-    "wire_rate": "wire-rate",
-    "reordered": "packets.reordered",
-    "max_extent": "reordering.max-extent",
-    "delay_variation_us": "delay-variation.p999-us",
-    "jitter_ms": "jitter",
-}
 
 
 def judge(
@@ -80,20 +53,21 @@ def judge(
         return unknown("unreadable", "the latest run has no valid start time")
     age_s = now - start
     if age_s < -CLOCK_ALLOWANCE_S:
-        detail = f"the latest run is dated {span(-age_s)} ahead; check the clocks"
+        detail = f"the latest run is dated {format_duration(-age_s)} ahead; check the clocks"
         return unknown("future", detail)
     age_s = max(age_s, 0)
     if age_s > max_age_s:
-        detail = f"the latest run is {span(age_s)} old, and the limit is {span(max_age_s)}"
-        return Judgement(State.UNKNOWN, "stale", detail, age_s, (("age_s", round(age_s)),))
+        age, limit = format_duration(round(age_s)), format_duration(max_age_s)
+        detail = f"the latest run is {age} old, and the limit is {limit}"
+        return Judgement(State.INCONCLUSIVE, "stale", detail, age_s, (("age_s", round(age_s)),))
 
     found = _by_verdict(result)
-    if metric != VERDICT and found.state in (State.OK, State.WARNING, State.CRITICAL):
+    if metric != VERDICT and found.state.conclusive:
         found = _by_metric(result, metric, warning, critical, found)
-    if found.state is State.OK and result.get("partial", False) is not False:
+    if found.state is State.PASS and result.get("partial", False) is not False:
         found = unknown("partial", f"the run was cut short; {found.detail}")
-    figures = ((name, number(result, path)) for name, path in _PERFORMANCE.items())
-    performance = (*((n, v) for n, v in figures if v is not None), ("age_s", round(age_s)))
+    values = ((name, number(result, path)) for name, path in figures.nagios_keys().items())
+    performance = (*((n, v) for n, v in values if v is not None), ("age_s", round(age_s)))
     return found._replace(age_s=age_s, performance=performance)
 
 
@@ -103,15 +77,7 @@ def archive_error(reason: str) -> Judgement:
 
 
 def unknown(label: str, detail: object) -> Judgement:
-    return Judgement(State.UNKNOWN, label, _one_line(detail))
-
-
-def span(seconds: float) -> str:
-    """A length of time, as coarse as a reader wants it."""
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{round(seconds / size, 1):g} {unit}"
-    return f"{seconds:.0f} s"
+    return Judgement(State.INCONCLUSIVE, label, _one_line(detail))
 
 
 def _start(result: Json) -> float | None:
@@ -127,15 +93,16 @@ def _by_verdict(result: Json) -> Judgement:
     reasons = verdict.get("reasons")
     reason = _one_line(reasons[0] if isinstance(reasons, list) and reasons else "no reason given")
     if result.get("succeeded") is not True:
-        return unknown("not measured", result.get("error") or reason)
+        return unknown(NOT_MEASURED, result.get("error") or reason)
     if result.get("schema") != 1:
         detail = "the latest run is in a format that this version does not know; upgrade udpmon"
         return unknown("unreadable", detail)
     word, code = verdict.get("state"), number(verdict, "code")
-    if not isinstance(word, str) or word not in _VERDICTS or code != _VERDICTS[word][0]:
+    state = next((each for each in State if (each.word, each.value) == (word, code)), None)
+    if state is None:
         detail = f"the latest run has the unknown verdict {word!r}, code {verdict.get('code')!r}"
         return unknown("unreadable", detail)
-    return Judgement(_VERDICTS[word][1], word, reason)
+    return Judgement(state, state.word, reason)
 
 
 def _by_metric(
@@ -143,7 +110,7 @@ def _by_metric(
 ) -> Judgement:
     metric = METRICS[name]
     reading = metric.read(result)
-    if reading is None and metric.counts_delivery and verdict.state is State.CRITICAL:
+    if reading is None and metric.counts_delivery and verdict.state is State.FAIL:
         return verdict
     loss = number(result, "packets.loss")
     too_few = not metric.counts_delivery and (loss is None or loss > MOST_LOSS_FOR_TIMING)
@@ -155,12 +122,12 @@ def _by_metric(
         warning = _first(warning, number(result, "spec.json.loss-warn"))
         critical = _first(critical, number(result, "spec.json.loss-fail"))
     if reading.value > (metric.critical if critical is None else critical):
-        state = State.CRITICAL
+        state = State.FAIL
     elif reading.worrying or reading.value > (metric.warning if warning is None else warning):
-        state = State.WARNING
+        state = State.WARN
     else:
-        state = State.OK
-    return Judgement(state, _LABELS[state], reading.text)
+        state = State.PASS
+    return Judgement(state, state.word, reading.text)
 
 
 def _first(given: float | None, fallback: float | None) -> float | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable, NamedTuple
 
+from udpmon.base.formatting import format_count, format_duration, format_percent, format_rate
 from udpmon.base.jsonio import Json, lookup
 
 
@@ -32,14 +33,18 @@ def number(result: Json, path: str) -> float | None:
     return value if 0 <= value < math.inf else None
 
 
+def _count(value: float, noun: str = "") -> str:
+    return format_count(round(value), noun)
+
+
 def _loss(result: Json) -> Reading | None:
     sent, lost = number(result, "packets.sent"), number(result, "packets.lost")
     if not sent or lost is None:
         return None
-    text = f"{lost:.0f} of {sent:.0f} packets lost ({100 * lost / sent:.3g} %)"
+    text = f"{_count(lost)} of {_count(sent)} packets lost ({format_percent(lost / sent)})"
     on_path = number(result, "loss-location.path")
     if on_path is not None and on_path < lost:
-        text += f", {on_path:.0f} of them on the path"
+        text += f", {_count(on_path)} of them on the path"
     return Reading(lost / sent, text)
 
 
@@ -49,8 +54,8 @@ def _wire_rate(result: Json) -> Reading | None:
         return None
     # A rate taken between the first and last arrivals cannot see a lost head or tail.
     shortfall = max(1 - arrived / offered, number(result, "packets.loss") or 0)
-    text = f"{arrived / 1e6:.1f} of {offered / 1e6:.1f} Mbit/s on the wire"
-    return Reading(shortfall, f"{text}, {100 * shortfall:.2f} % short")
+    text = f"{format_rate(arrived)} of {format_rate(offered)} on the wire"
+    return Reading(shortfall, f"{text}, {format_percent(shortfall)} short")
 
 
 def _reordering(result: Json) -> Reading | None:
@@ -60,7 +65,8 @@ def _reordering(result: Json) -> Reading | None:
     extent = number(result, "reordering.max-extent")
     if reordered is None or extent is None:
         return None
-    return Reading(extent, f"{reordered:.0f} packets reordered, by up to {extent:.0f} places")
+    text = f"{_count(reordered, 'packet')} reordered, by up to {_count(extent, 'place')}"
+    return Reading(extent, text)
 
 
 def _jitter(result: Json) -> Reading | None:
@@ -69,7 +75,7 @@ def _jitter(result: Json) -> Reading | None:
     if p999_us is None:
         return None
     growing = result["delay-variation"].get("growing") is True
-    text = f"99.9 % of packets within {p999_us / 1000:.3f} ms of the least delay"
+    text = f"99.9 % of packets within {format_duration(p999_us / 1e6)} of the least delay"
     return Reading(p999_us / 1000, text + (", and a queue is filling" if growing else ""), growing)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import enum
 import unicodedata
 
+from udpmon.model.state import State
 from udpmon.views.check.judge import Judgement
 
 MAX_MESSAGE = 900  # MaDDash loses a result of over 2000 characters
@@ -12,7 +14,26 @@ MAX_MESSAGE = 900  # MaDDash loses a result of over 2000 characters
 _SAFE = str.maketrans({"|": "/", "<": "(", ">": ")", "&": "+", "\u00b5": "u", "\u03bc": "u"})
 
 
-def line(judgement: Judgement, state_name: str) -> str:
+class Status(enum.IntEnum):
+    """The exit statuses of a Nagios plugin. MaDDash adds 4, which it shows as "not run"."""
+
+    OK = 0
+    WARNING = 1
+    CRITICAL = 2
+    UNKNOWN = 3
+    IDLE = 4
+
+
+STATUSES = {
+    State.IDLE: Status.IDLE,
+    State.PASS: Status.OK,
+    State.WARN: Status.WARNING,
+    State.INCONCLUSIVE: Status.UNKNOWN,
+    State.FAIL: Status.CRITICAL,
+}
+
+
+def line(judgement: Judgement, status: Status) -> str:
     # The second pass is for look-alikes, which normalising turns into the real thing.
     text = unicodedata.normalize("NFKD", judgement.message.translate(_SAFE)).translate(_SAFE)
     text = "".join(c for c in text if not unicodedata.combining(c))
@@ -21,7 +42,7 @@ def line(judgement: Judgement, state_name: str) -> str:
         text = text[: MAX_MESSAGE - 3] + "..."
     # MaDDash splits the figures at the semicolons, and misreads thresholds between them.
     figures = " ".join(f"{name}={_plain(value)};;" for name, value in judgement.performance)
-    return f"UDPMON {state_name} - {text}" + (f" | {figures}" if figures else "")
+    return f"UDPMON {status.name} - {text}" + (f" | {figures}" if figures else "")
 
 
 def _plain(value: float) -> str:

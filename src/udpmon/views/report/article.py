@@ -12,18 +12,16 @@ from markupsafe import Markup
 
 from udpmon import __version__
 from udpmon.base.errors import InputError
+from udpmon.base.formatting import format_count
 from udpmon.base.jsonio import Json, lookup
 from udpmon.model.load import load
 from udpmon.model.options import spec_to_cli
-from udpmon.views import figures, html, summary, tables
-from udpmon.views.phrases import fill, items
+from udpmon.views import html, states, summary, tables
+from udpmon.views.phrases import fill, items, moment
 from udpmon.views.report.plots import Plot, suitable
 
 TEMPLATES = Path(__file__).with_name("templates")
 STYLE_SHEET = Path(__file__).with_name("report.css")
-
-# Colour is never the only signal: each tone has its sign, and a word beside it.
-SIGNS = {"pass": "✓", "warn": "!", "fail": "✕", "unknown": "?", "idle": "\N{EN DASH}"}
 
 # A label, a figure and a remark. The first that applies of each label is shown.
 _HEADLINES = (
@@ -67,7 +65,7 @@ def article(result: Json) -> Article:
     """The result must be valid against its schema."""
     return Article(
         result,
-        summary.state(result),
+        states.label(result),
         summary.reasons(result),
         traffic(result),
         _headlines(result),
@@ -90,17 +88,13 @@ def traffic(result: Json) -> str:
     return str(mode or plain or result["series"]) + (f", {paths} paths" if paths else "")
 
 
-def tone(state: str) -> str:
-    """The key of SIGNS, and the style, for a verdict or a check's label."""
-    return state if state in SIGNS else "unknown"
-
-
 def furnish(environment: jinja2.Environment) -> None:
     """Give an environment what run.html and marks.html use."""
-    helpers: dict[str, Any] = {"tone": tone, "signs": SIGNS, "fill": fill, "version": __version__}
+    helpers: dict[str, Any] = {"look": states.look, "fill": fill, "version": __version__}
     environment.globals.update(helpers)
     environment.filters.update(
-        moment=figures.moment,
+        moment=moment,
+        count_text=format_count,
         table=lambda table: Markup(_micro(html.table_markup(table))),
         rows=lambda rows: Markup(_micro(html.rows_markup(rows))),
     )

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from udpmon.views import figures
+from udpmon.base.formatting import format_number
 
 FORMATS = {"svg": "image/svg+xml", "png": "image/png"}
 
@@ -102,4 +102,4 @@ def _legend(axes: Axes) -> None:
 
 
 def _tick(value: float, _: object) -> str:
-    return figures.number(round(value, 12), 6)
+    return format_number(round(value, 12), 6)

@@ -6,17 +6,11 @@ from typing import Callable
 
 from matplotlib.axes import Axes
 
+from udpmon.base.formatting import format_count, format_number, format_percent
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import figures, summary
+from udpmon.views import states
 from udpmon.views.phrases import items
 from udpmon.views.report.canvas import BLUE, GREY, INK, RED, curve, literal, logarithmic
-
-_RAMP_BARS = {
-    "pass": ("#3d9a5f", ""),
-    "warn": ("#e9b13c", ".."),
-    "fail": ("#d4574e", "xx"),
-    "inconclusive": ("#aab3c0", "//"),
-}
 
 
 def sweep_rate(axes: Axes, result: Json) -> None:
@@ -68,17 +62,17 @@ def sweep_curves(result: Json) -> dict[int, list[Json]]:
 
 def ramp(axes: Axes, result: Json) -> None:
     steps = list(enumerate(items(result, "steps"), 1))
-    for state, (colour, hatch) in _RAMP_BARS.items():
-        alike = [(n, step) for n, step in steps if _bar_state(step) == state]
+    for state, look in states.LOOKS.items():
+        alike = [(n, step) for n, step in steps if states.state_of(states.label(step)) is state]
         if alike:
             axes.bar(
                 [n for n, _ in alike],
                 [step.get("wire-rate", 0) / 1e6 for _, step in alike],
                 0.7,
-                color=colour,
-                hatch=hatch,
+                color=look.plot_colour,
+                hatch=look.hatch,
                 edgecolor="white",
-                label=state.title(),
+                label=state.word.title(),
             )
     offered = [_mbit(lookup(step, "offered.wire-rate")) for _, step in steps]
     places = [n for n, _ in steps]
@@ -102,7 +96,7 @@ def latency(axes: Axes, result: Json) -> None:
             [intercept + slope * length / 1000 for length in ends],
             color=BLUE,
             linewidth=1,
-            label=f"Fit: {figures.number(slope)} ns/byte",
+            label=f"Fit: {format_number(slope)} ns/byte",
         )
     axes.set(xlabel="Request (bytes)", ylabel="Round trip (µs)", xlim=(0, None))
 
@@ -117,7 +111,7 @@ def paths(axes: Axes, result: Json) -> None:
     places = range(len(parts))
     axes.barh(places, [100 * (loss or 0) for loss in losses], 0.6, color=RED)
     for place, loss in zip(places, losses):
-        text = "not measured" if loss is None else figures.percent(loss)
+        text = states.NOT_MEASURED if loss is None else format_percent(loss)
         axes.text(100 * (loss or 0), place, f"\N{NO-BREAK SPACE}{text}", va="center")
     axes.set_yticks(places)
     axes.set_yticklabels([literal(part.get("sender", "")[:28]) for part in parts])
@@ -131,14 +125,16 @@ def _by_size(axes: Axes, result: Json, read: Callable[[Json], float]) -> None:
     for index, (size, steps) in enumerate(sweep_curves(result).items()):
         spacings = [step["offered"]["spacing-us"] for step in steps]
         values = [read(step) for step in steps]
-        axes.plot(spacings, values, label=f"{size:,} B", clip_on=False, zorder=3, **curve(index))
+        axes.plot(
+            spacings,
+            values,
+            label=f"{format_count(size)} B",
+            clip_on=False,
+            zorder=3,
+            **curve(index),
+        )
     axes.set_xlabel("Spacing (µs)")
     logarithmic(axes, "x")
-
-
-def _bar_state(step: Json) -> str:
-    state = summary.state(step)
-    return state if state in _RAMP_BARS else "inconclusive"
 
 
 def _mbit(bits_per_s: float | None) -> float:

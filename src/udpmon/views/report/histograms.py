@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
+from udpmon.base.formatting import format_number, format_size
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import figures
 from udpmon.views.phrases import items
 from udpmon.views.report.canvas import BLUE, INK, RED, logarithmic
 
@@ -37,7 +37,7 @@ def gaps(axes: Axes, result: Json) -> None:
             color="white",
             edgecolor=BLUE,
             hatch="////",
-            label=f"All longer, to {figures.number(each.high)} µs" if longer else "All shorter",
+            label=f"All longer, to {format_number(each.high)} µs" if longer else "All shorter",
         )
     _count_axis(axes, max(each.held for each in bins))
     axes.set(xlabel="Time between arrivals (µs)", ylabel="Packets")
@@ -65,7 +65,7 @@ def reordering(axes: Axes, result: Json) -> None:
 def round_trips(axes: Axes, result: Json) -> None:
     smallest = min(timed_sizes(result), key=lambda size: size["packet-size"])
     _bars(axes, _bins(smallest["histogram"]), BLUE)
-    axes.set(xlabel=f"Round trip of {smallest['packet-size']:,} bytes (µs)", ylabel="Requests")
+    axes.set(xlabel=f"Round trip of {format_size(smallest['packet-size'])} (µs)", ylabel="Requests")
     _mark(axes, smallest.get("median-us"), "Median", "--")
     _mark(axes, smallest.get("p99-us"), "99 %", ":")
 
@@ -109,7 +109,7 @@ def _whole_numbers(axes: Axes, histogram: Json, colour: str) -> None:
         _bars(axes, _bins(histogram), colour)
         return
     names = [
-        f"{low:,.0f}" if high - low <= 1 else f"{low:,.0f}-{high - 1:,.0f}"
+        format_number(low) + ("" if high - low <= 1 else f"-{format_number(high - 1)}")
         for low, high in zip(histogram["low"], histogram["high"])
     ]
     places = range(len(counts))

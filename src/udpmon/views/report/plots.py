@@ -7,8 +7,7 @@ from typing import Callable, NamedTuple
 from matplotlib.axes import Axes
 
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import figures
-from udpmon.views.phrases import items
+from udpmon.views.phrases import items, moment
 from udpmon.views.report import canvas, curves, histograms, timeline
 
 
@@ -22,8 +21,7 @@ class Plot(NamedTuple):
     def image(self, result: Json, file_format: str, alone: bool = False) -> bytes:
         """``alone``: it will be seen without its page, so it says which run it shows."""
         heading = (
-            f"{self.title}: {result['sender']} to {result['receiver']}, "
-            f"{figures.moment(result['start'])}"
+            f"{self.title}: {result['sender']} to {result['receiver']}, {moment(result['start'])}"
         )
         return canvas.image(
             lambda axes: self.draw(axes, result), file_format, heading if alone else ""
