@@ -4,16 +4,14 @@ Keys may be added. Any other difference is listed below, case by case, with its 
 """
 
 import json
-from pathlib import Path
 
 import pytest
 
+from support.release import ABSENT, GOLDEN, differences, is_sentence
 from udpmon.analysis.merge import merge
 from udpmon.model.load import load
 
-GOLDEN = Path(__file__).resolve().parents[1] / "data" / "golden"
 CASES = sorted(path.stem for path in GOLDEN.glob("*.json"))
-ABSENT = "(absent)"
 
 # Figures and verdicts that the release got wrong: {case: (why, {place: today's value})}.
 # A place is written as in "paths.json.0.verdict.state".
@@ -26,25 +24,6 @@ REWORDED = {}
 def todays_result(case):
     """The one place that knows how the product turns participants' results into a result."""
     return merge(load(case["spec"]), case["participants"], running=case.get("running", False))
-
-
-def is_sentence(place):
-    return place.rpartition(".")[2] in ("reasons", "notes", "error")
-
-
-def differences(old, new, place=""):
-    """Yields each place in `old` at which `new` differs, with the value that `new` has there."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        # A sentence that appears is a change of wording too, while other keys may be added.
-        for key in [*old, *(key for key in new if key not in old and is_sentence(key))]:
-            yield from differences(old.get(key, ABSENT), new.get(key, ABSENT), f"{place}.{key}")
-    elif isinstance(old, list) and isinstance(new, list) and not is_sentence(place):
-        if len(old) != len(new):
-            yield f"{place[1:]}.length", len(new)
-        for index, pair in enumerate(zip(old, new)):
-            yield from differences(*pair, f"{place}.{index}")
-    elif old != new or type(old) is not type(new):  # OpenSearch tells 1 from 1.0.
-        yield place[1:], new
 
 
 def changes(name, sentences):
