@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.meshes import FAST, SLOW, correlator, station, write_list
-from support.results import failed_result, idle_result
+from support.results import failed_result, idle_result, ramp_result
 from support.site import JIVE, NOTO, ONSALA, run_of, store, words
 from udpmon import cli
 from udpmon.base import jsonio
@@ -267,3 +267,17 @@ def test_a_private_site_answers_only_to_its_own_names(open_site):
     client = open_site()
     hosts = ("localhost:8233", "127.0.0.1", "[::1]:8233", "other.example.org")
     assert [client.get("/", headers={"Host": h}).status_code for h in hosts] == [200, 200, 200, 400]
+
+
+def test_a_failed_ramp_shows_its_whole_loss_and_never_its_best_steps(tmp_path, open_site):
+    steps = [(180, 0, "pass"), (1820, 10, "fail")]
+    now = {"start": jsonio.utc(time.time() - 60), "sender": ONSALA, "receiver": JIVE}
+    store(
+        tmp_path,
+        {**ramp_result("fail", steps, best=0), **now, "series": "best"},
+        {**ramp_result("fail", steps, limit="loss"), **now, "series": "whole"},
+    )
+    site = open_site()
+    for series, losses in (("best", set()), ("whole", {"0.5 %"})):
+        for page in (f"{PAIR}&series={series}", f"/runs?series={series}"):
+            assert set(re.findall(r"[\d.]+ %", site.get(page).get_data(True))) == losses

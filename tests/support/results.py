@@ -123,3 +123,21 @@ def _interval(index, seconds, sent, lost):
         "lost": share(sent) - received,
         "throughput": received * _PACKET_SIZE * 8.0,
     }
+
+
+def ramp_result(state, steps, best=None, limit="path"):
+    """A ramp of (packets sent, packets lost, state) steps, each of one second.
+
+    With the index of a ``best`` step, the run's counts and rates are that step's. With none, its
+    counts are the total and it has no rates.
+    """
+    keys = ("offered", "throughput", "wire-rate", "packets", "loss-location", "verdict")
+    made = [make_result(each, sent=sent, lost=lost, seconds=1) for sent, lost, each in steps]
+    parts = [{"phase": "step", **{key: step[key] for key in keys}} for step in made]
+    if best is None:
+        total = make_result(sent=sum(s[0] for s in steps), lost=sum(s[1] for s in steps))
+        figures = {key: total[key] for key in ("packets", "loss-location")}
+    else:
+        figures = {key: parts[best][key] for key in keys[1:-1]}
+    figures.update(offered=parts[-1]["offered"], steps={"json": parts}, ramp={"limit": limit})
+    return bare_result(state, measurement="ramp", extra=figures)

@@ -87,6 +87,6 @@ def _row(summary: Json) -> list[str]:
         summary["receiver"],
         summary["series"],
         states.label(summary) + (" (partial)" if summary.get("partial") else ""),
-        *(figure.text(summary) or "-" for figure in figures.listed()),
+        *(figure.text(figures.at_a_glance(summary)) or "-" for figure in figures.listed()),
         summary["id"],
     ]

@@ -16,7 +16,7 @@ from udpmon.archive.runs import start_unix
 from udpmon.base.formatting import format_number
 from udpmon.base.jsonio import Json
 from udpmon.model.state import State
-from udpmon.views import states
+from udpmon.views import figures, states
 
 SLOTS = 90
 
@@ -55,6 +55,7 @@ class Chart(NamedTuple):
 
 def chart(runs: Sequence[Json], since: float, until: float) -> Chart:
     """The chart of summaries, given newest first, between two Unix times."""
+    runs = [figures.at_a_glance(run) for run in runs]
     groups: dict[int, list[Json]] = {}
     for run in runs:
         slot = int((start_unix(run) - since) / (until - since) * SLOTS)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Callable, NamedTuple
 
 from udpmon.base.jsonio import Json, lookup
+from udpmon.model.state import State
 from udpmon.views.phrases import fill, items
 
 
@@ -44,6 +45,25 @@ class Figure(NamedTuple):
         return f"{{{self.key}:{self.style}}}"
 
 
+def counts_one_step(result: Json) -> bool:
+    """Whether the counts are only those of the best step, as in a ramp that found a rate."""
+    return result.get("measurement") == "ramp" and "throughput" in result
+
+
+def at_a_glance(result: Json) -> Json:
+    """The result for a list, a chart or a headline, where a figure stands without explanation.
+
+    The best step of a ramp lost nothing. Beside a bad verdict, that would read as the run's loss.
+    """
+    if counts_one_step(result) and lookup(result, "verdict.state") != State.PASS.word:
+        return {key: value for key, value in result.items() if key != "packets"}
+    return result
+
+
+def _in_step(phrase: str) -> Callable[[Json], str]:
+    return lambda result: f"{phrase} in the best step" if counts_one_step(result) else phrase
+
+
 def _by_measurement(otherwise: str = "", **phrases: str) -> Callable[[Json], str]:
     return lambda result: phrases.get(result.get("measurement", "stream"), otherwise)
 
@@ -74,7 +94,7 @@ def _ramp_limit(result: Json) -> str:
         "ceiling": "the most that was asked for",
         "path": "limited by the path",
         "host": "limited by a host",
-        "loss": "no rate passed, because packets are lost at low rates too",
+        "loss": "no rate is stated, because the loss was not shown to depend on the rate",
     }.get(result["ramp"]["limit"], "")
 
 
@@ -128,13 +148,13 @@ FIGURES = (
     _F("latency.slope-ns-per-byte", "number", "Latency fit", "slope {} ns/byte"),
     _F("latency.intercept-us", "us", "Latency fit", "intercept {}"),
 
-    _F("packets.sent", "count", "Packets", "{} sent", csv=13, nagios=(1, "sent")),
+    _F("packets.sent", "count", "Packets", _in_step("{} sent"), csv=13, nagios=(1, "sent")),
     _F("packets.received", "count", "Packets", "{} received", csv=14),
     _F("packets.duplicated", "count", "Packets", "{} duplicated", csv=17),
     _F("packets.too-late", "count", "Packets", "{} too late", if_zero=""),
     _F("packets.corrupted", "count", "Packets", "{} corrupted"),
     _F("packets.foreign", "count", "Packets", "{} foreign", if_zero=""),
-    _F("packets.lost", "count", "Loss", "{} lost", csv=15, nagios=(2, "lost")),
+    _F("packets.lost", "count", "Loss", _in_step("{} lost"), csv=15, nagios=(2, "lost")),
     _F("packets.loss", "percent", "Loss", if_zero="", csv=16, nagios=(3, "loss"), listed="Loss"),
     _F("bounds.loss", "percent-bound", "Loss", "below {} at 95 % confidence"),
     _F("loss-location.sender", "count", "Where lost", "sender {}", needs="packets.lost", csv=19),

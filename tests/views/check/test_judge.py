@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.results import START, failed_result, idle_result, make_result
+from support.results import START, failed_result, idle_result, make_result, ramp_result
 from udpmon.model.state import State
 from udpmon.views.check.judge import METRIC_NAMES, judge
 
@@ -136,3 +136,45 @@ def test_damage_to_an_inconclusive_run_never_makes_it_green(key, value, metric):
     found = judge({**run("inconclusive"), key: value}, NOW, MAX_AGE_S, metric)
     assert found.state is not State.PASS
     assert found.message.isprintable()
+
+
+def test_a_failed_ramp_is_not_judged_by_its_clean_best_step():
+    """The first release stored such ramps for a path with 0.5 % random loss."""
+    ramp = ramp_result("fail", [(180, 0, "pass"), (2000, 10, "fail")], best=0)
+    found = judge(ramp, NOW, MAX_AGE_S, "loss")
+    assert found.state is State.FAIL
+    assert found.detail == "in the step at 129.696 Mbit/s, 10 of 2,000 packets lost (0.5 %)"
+    assert judge(ramp, NOW, MAX_AGE_S, "wire-rate").state is State.FAIL
+
+
+def test_a_ramp_that_found_no_rate_is_judged_by_its_whole_loss():
+    steps = [(400, 4, "fail"), (9600, 1, "warn")]
+    found = judge(ramp_result("warn", steps, limit="loss"), NOW, MAX_AGE_S, "loss")
+    assert found.message == "warn: 5 of 10,000 packets lost (0.05 %)"
+    for state, expected in (("warn", State.INCONCLUSIVE), ("fail", State.FAIL)):
+        ramp = ramp_result(state, steps, limit="loss")
+        assert judge(ramp, NOW, MAX_AGE_S, "wire-rate").state is expected
+
+
+@pytest.mark.parametrize("metric", ["loss", "wire-rate"])
+@pytest.mark.parametrize("parts", ["steps", "paths"])
+def test_a_total_does_not_hide_the_part_that_failed(metric, parts):
+    failed = make_result("fail", sent=100, lost=10)
+    result = run("fail", lost=10, **{parts: {"json": [make_result(), failed]}})
+    assert judge(result, NOW, MAX_AGE_S, metric).state is State.FAIL
+
+
+def test_an_overload_step_is_meant_to_lose():
+    ramp = ramp_result("warn", [(2000, 0, "warn"), (2500, 500, "fail")], best=0, limit="ceiling")
+    ramp["steps"]["json"][1]["phase"] = "overload"
+    assert judge(ramp, NOW, MAX_AGE_S, "loss").state is State.PASS
+
+
+def test_a_good_figure_of_a_bad_run_names_the_verdict():
+    found = judge(run("fail"), NOW, MAX_AGE_S, "loss")
+    assert found.message == "pass: 0 of 160,000 packets lost (0 %); the run's verdict is fail"
+
+
+def test_nearly_total_loss_does_not_read_as_total():
+    found = judge(run("fail", 159_936), NOW, MAX_AGE_S, "loss")
+    assert found.detail.endswith("(99.96 %)")

@@ -28,6 +28,7 @@ def furnish(environment: jinja2.Environment) -> None:
         reason=lambda run: next(iter(summary.reasons(run)), ""),
         span=lambda seconds: format_duration(round(seconds)).replace(" ", "\N{NO-BREAK SPACE}"),
         rate=format_rate,
+        at_a_glance=figures.at_a_glance,
         minute=lambda unix: format_time(unix, seconds=False).replace(" UTC", ""),
         place=lambda percent: f"{percent:.2f}%",
         sentence=sentence,

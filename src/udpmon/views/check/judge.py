@@ -5,15 +5,15 @@ Only a fresh, conclusive, whole run can pass.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 from udpmon.base.errors import InputError
-from udpmon.base.formatting import format_duration
-from udpmon.base.jsonio import Json
+from udpmon.base.formatting import format_duration, format_rate
+from udpmon.base.jsonio import Json, lookup
 from udpmon.base.times import parse_time
 from udpmon.model.state import State
 from udpmon.views import figures
-from udpmon.views.check.metrics import METRICS, number
+from udpmon.views.check.metrics import METRICS, Metric, Reading, number
 from udpmon.views.states import NOT_MEASURED
 
 VERDICT = "verdict"
@@ -109,25 +109,57 @@ def _by_metric(
     result: Json, name: str, warning: float | None, critical: float | None, verdict: Judgement
 ) -> Judgement:
     metric = METRICS[name]
-    reading = metric.read(result)
+    reading = _read(metric, result)
     if reading is None and metric.counts_delivery and verdict.state is State.FAIL:
         return verdict
-    loss = number(result, "packets.loss")
-    too_few = not metric.counts_delivery and (loss is None or loss > MOST_LOSS_FOR_TIMING)
-    if reading is None or too_few:
+    if reading is None:
+        too_few = _too_few(metric, result)
         why = "too little arrived to tell" if too_few else "the run did not measure it"
         return unknown("no figure", f"{why}; its verdict is {verdict.message}")
     if name == "loss":
         # The run's own limits keep this grid in step with the verdict.
         warning = _first(warning, number(result, "spec.json.loss-warn"))
         critical = _first(critical, number(result, "spec.json.loss-fail"))
-    if reading.value > (metric.critical if critical is None else critical):
-        state = State.FAIL
-    elif reading.worrying or reading.value > (metric.warning if warning is None else warning):
-        state = State.WARN
-    else:
-        state = State.PASS
-    return Judgement(state, state.word, reading.text)
+    metric = metric.with_limits(warning, critical)
+    state, text = metric.state(reading), reading.text
+    # A total, or a ramp's best step, can hide the part that decided the verdict.
+    for where, of_part in _troubled_parts(metric, result):
+        part_state = min(metric.state(of_part), verdict.state)
+        if part_state > state:
+            state, text = part_state, f"{where}, {of_part.text}"
+    if state < verdict.state:
+        text += f"; the run's verdict is {verdict.label}"
+    return Judgement(state, state.word, _one_line(text))
+
+
+def _too_few(metric: Metric, source: Json) -> bool:
+    loss = number(source, "packets.loss")
+    return not metric.counts_delivery and (loss is None or loss > MOST_LOSS_FOR_TIMING)
+
+
+def _read(metric: Metric, source: Json) -> Reading | None:
+    return None if _too_few(metric, source) else metric.read(source)
+
+
+def _troubled_parts(metric: Metric, result: Json) -> Iterator[tuple[str, Reading]]:
+    """The steps and paths that warned or failed, each with its name and its reading.
+
+    A ramp's overload step is meant to fail, so it is left out.
+    """
+    for key in ("steps.json", "paths.json"):
+        parts = lookup(result, key)
+        for part in parts if isinstance(parts, list) else ():
+            troubled = lookup(part, "verdict.state") in (State.WARN.word, State.FAIL.word)
+            reading = troubled and part.get("phase") != "overload" and _read(metric, part)
+            if reading:
+                yield _place(part), reading
+
+
+def _place(part: Json) -> str:
+    if "sender" in part:
+        return f"from {part['sender']}"
+    rate = number(part, "offered.wire-rate")
+    return f"in the step at {format_rate(rate)}" if rate else "in one step"
 
 
 def _first(given: float | None, fallback: float | None) -> float | None:

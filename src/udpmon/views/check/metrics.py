@@ -7,6 +7,7 @@ from typing import Callable, NamedTuple
 
 from udpmon.base.formatting import format_count, format_duration, format_percent, format_rate
 from udpmon.base.jsonio import Json, lookup
+from udpmon.model.state import State
 
 
 class Reading(NamedTuple):
@@ -21,12 +22,25 @@ class Metric(NamedTuple):
     warning: float
     critical: float
     read: Callable[[Json], Reading | None]
-    # True where a path that carried nothing is the worst case; otherwise it shows nothing.
+    # True if the figure says how much arrived, so that a dead path is its worst case. Any other
+    # figure is unknown on a dead path.
     counts_delivery: bool
+
+    def with_limits(self, warning: float | None, critical: float | None) -> Metric:
+        """This metric with the limits that are given in place of its own."""
+        return self._replace(
+            warning=self.warning if warning is None else warning,
+            critical=self.critical if critical is None else critical,
+        )
+
+    def state(self, reading: Reading) -> State:
+        if reading.value > self.critical:
+            return State.FAIL
+        return State.WARN if reading.worrying or reading.value > self.warning else State.PASS
 
 
 def number(result: Json, path: str) -> float | None:
-    """The figure at a dotted path. An archive can hold anything, so all else is absent."""
+    """The figure at a dotted path, or None unless it is a finite number that is not negative."""
     value = lookup(result, path)
     if isinstance(value, bool) or not isinstance(value, (int, float)):
         return None

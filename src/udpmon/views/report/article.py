@@ -16,7 +16,7 @@ from udpmon.base.formatting import format_count
 from udpmon.base.jsonio import Json, lookup
 from udpmon.model.load import load
 from udpmon.model.options import spec_to_cli
-from udpmon.views import html, states, summary, tables
+from udpmon.views import figures, html, states, summary, tables
 from udpmon.views.phrases import fill, items, moment
 from udpmon.views.report.plots import Plot, suitable
 
@@ -110,7 +110,11 @@ def _headlines(result: Json) -> list[Headline]:
     if not lookup(result, "packets.sent") and "latency" not in result:
         return []
     steady = result["measurement"] == "stream" and "bursts" not in result
-    view = {**result, "steady": steady, "sweep": result["measurement"] == "sweep"}
+    view = {
+        **figures.at_a_glance(result),
+        "steady": steady,
+        "sweep": result["measurement"] == "sweep",
+    }
     found: dict[str, Headline] = {}
     for label, figure, remark in _HEADLINES:
         text = _micro(fill(figure, view))

@@ -27,7 +27,7 @@ def loss(axes: Axes, result: Json) -> None:
 
     top = _steps(axes, result, percent, RED, None)
     axes.set(ylabel="Packets lost (%)", ylim=(0, top * 1.12 or 1))
-    if not top:
+    if not top and any(each["sent"] for each in items(result, "intervals")):
         axes.text(0.5, 0.5, "No packet was lost", ha="center", color=GREY, transform=axes.transAxes)
     _outages(axes, result)
 
