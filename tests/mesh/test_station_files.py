@@ -80,6 +80,17 @@ SAVED = {
     "dashes for nothing": CSV.replace("JIVE,,", "JIVE,-,"),
     "decomposed accent": CSV.replace("ä", "a\u0308"),
     "comment": CSV + "# Noto,Nt,telescope\n",
+    "UTF-16 with no mark": CSV.encode("utf-16-be"),
+    "UTF-32": CSV.encode("utf-32"),
+    "a remark in another code page": CSV.encode("cp1252") + "# Toruń, Źródło".encode("cp1250"),
+    "dotted times": re.sub(r"(\d{4})-(\d\d)-(\d\d) (\d\d):", r"\3.\2.\1 \4.", CSV),
+    "times in UT": re.sub(r"2027-03-(\d\d) (\d\d):00", r"\1 Mar 2027 \g<2>00 UT", CSV),
+    **{f"names under {it}": CSV.replace("name,", f"{it},") for it in ("Site", "Telescope")},
+    "names under Antenna name": CSV.replace("name,code,role,host", "Antenna name,code,Type,Node"),
+    "remarks in headings": CSV.replace("code,role,host", "Code (2-letter),role,Hostname (FQDN)"),
+    "short time headings": CSV.replace("observing start,observing end", "Obs. from,Obs. until"),
+    "a title that is no setting": "Revision,3\nSession,2027-1\n" + CSV,
+    "subheadings": CSV.replace("JIVE,", "Correlators\nJIVE,").replace("6,,,,,,\n", "6\nDishes:\n"),
 }
 
 
@@ -116,6 +127,133 @@ def test_yaml_gives_the_same_mesh_under_any_name(load, content):
     assert load(content, "list.yaml") == load(content, "list.txt") == load(CSV)
 
 
+def with_column(heading, cell):
+    added = CSV.replace("observing end", f"observing end,{heading}")
+    return added.replace("2.5G,,", f"2.5G,,,{cell}")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("Backend", "DBBC3"),
+        ("Frontend", "S/X"),
+        ("Observer", "on duty"),
+        ("Observatory", "Kylmälä"),
+        ("Site", "Kylmälä"),
+        ("Observing band", "22 GHz"),
+        ("Altitude", "79"),
+        ("Model", "Mark 6"),
+        ("Node", "3"),
+        ("Cost", "100"),
+        ("Email address", "ops@example.net"),
+        ("Address", "Street 114"),
+        ("Disk capacity", "500T"),
+        ("Circuit provider", "NREN"),
+        ("Reservation contact", "NOC"),
+        ("Booked on", "2026-11-02"),
+        ("Start of operations", "1974"),
+        ("Weekend phone", "+1 555 0100"),
+    ],
+)
+def test_an_extra_column_is_ignored_with_a_note(load, heading, cell):
+    mesh = load(with_column(heading, cell))
+    assert mesh == load(CSV)
+    assert mesh.notes == (f"row 3, column {heading!r} is unknown, and ignored",)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "cause"),
+    [
+        ("Start", "2027-04-01", "its times could say when tests may"),
+        ("Observing window", "16-17 March", "its times could say when tests may"),
+        ("observing strat", "2027-04-01 08:00", "its times could say when tests may"),
+        ("Circuit", "192.0.2.1", "name it 'circuit-address'"),
+        ("Circiut adress", "", "did you mean 'circuit-address'"),
+        ("Send to", "JIVE", "did you mean 'sends-to'"),
+    ],
+)
+def test_a_column_that_may_limit_the_traffic_is_not_ignored(load, heading, cell, cause):
+    with pytest.raises(InputError, match=cause):
+        load(with_column(heading, cell))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Total: 2 stations",
+        "Total,2,,,,,,,,2.5G",
+        "Last updated,2026-12-01",
+        "Exported on,,,26.12.2026",
+        ",,,,2 rows,,,,,,,,,,page 1",
+        "Source: the NOC, version 3, of Monday, unchecked\nEnd of list",
+    ],
+)
+def test_a_footer_is_ignored_with_a_note(load, footer):
+    mesh = load(CSV + footer)
+    assert mesh == load(CSV)
+    assert mesh.notes[0].startswith("row 7 is taken for a footer")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("Noto,Nt", "role is missing"),
+        ("Noto,,telescope", "host is missing"),
+        ("Noto,,,noto.example.net", "role is missing"),
+        ("Noto,,,,,,,2027-04-01 08:00", "role is missing"),
+    ],
+)
+def test_an_unfinished_last_station_is_no_footer(load, row, cause):
+    with pytest.raises(InputError, match=f"row 7: {cause}"):
+        load(CSV + row)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV + "Metsähovi,,,,,,VDIF_8000-512-8-2",
+        CSV + ",,,,,,VDIF_8000-512-8-2",
+        CSV + "METSÄHOVI,No,telescope,mh.example.net,,,VDIF_8000-512-8-2",
+        CSV.replace("Metsähovi,,,,,,", "Metsähovi,,,,,,VDIF_8000-512-8-2"),
+        with_column("Mode 2", "VDIF_8000-512-8-2"),
+    ],
+    ids=range(5),
+)
+def test_a_second_mode_on_its_own_row_or_in_its_own_column(load, content):
+    assert load(content) == load(CSV.replace("-16-2", "-16-2;VDIF_8000-512-8-2"))
+
+
+def test_a_row_cannot_send_another_mode_to_another_receiver(load):
+    content = with_column("sends to", "JIVE") + "Metsähovi,,,,,,VDIF_8000-512-8-2,,,,,,Bonn"
+    with pytest.raises(InputError, match="row 7, modes: this row has other modes and other rec"):
+        load(content)
+
+
+@pytest.mark.parametrize(
+    ("row", "noted"),
+    [
+        ("#2 dish,,telescope,d2.example.net", True),
+        ("#N/A,Nt,telescope", True),
+        ("#Metsähovi,,,,,,,,,,2027-03-07 08:00,2027-03-08 08:00", True),
+        ("# Checked on Monday, by the NOC, twice", False),
+    ],
+)
+def test_a_station_row_that_starts_with_a_hash_is_noted(load, row, noted):
+    mesh = load(CSV + row)
+    assert mesh == load(CSV)
+    assert [note[:25] for note in mesh.notes] == ["row 7 is ignored, because"] * noted
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Toruń", "utf-8"), ("Toruń", "utf-16-le"), ("上海天马", "utf-16"), ("Šiauliai", "cp1252")],
+)
+def test_a_name_survives_in_a_short_list(load, name, encoding):
+    mesh = load(CSV.replace("Metsähovi", name).encode(encoding))
+    assert mesh.stations[1].name == name
+    assert bool(mesh.notes) == (encoding == "cp1252")
+
+
 def test_what_is_passed_over_is_told(load):
     mesh = load("owner,NOC\n" + CSV.replace("observing end", "observing end,phone,notes"))
     assert [note.split(" is ")[0] for note in mesh.notes] == ["row 1", "row 4, column 'phone'"]
@@ -127,9 +265,14 @@ def test_what_is_passed_over_is_told(load):
         ("period,", "peroid,", "row 2: the setting 'peroid' is unknown; did you mean 'period'"),
         ("period,", "period: ", "row 2: put the name and the value"),
         ("mesh,Test", "version,2", "row 1, version: this udpmon reads version 1"),
-        ("observing start", "Obs. from", "row 3, column 'Obs. from' is unknown"),
+        ("observing start", "Quiet from", "row 3, column 'Quiet from' is unknown; its times"),
         ("observing start", "observing start (CET)", "'CET' is not understood"),
         ("latitude", "lattitude", "did you mean 'latitude'"),
+        (
+            "name,code",
+            "Site,Telescope",
+            "either 'Site' or 'Telescope' could be each station's name",
+        ),
         ("longitude", "lat", "two latitude columns"),
         ("name,code,role,host", "a,b,c,d", "no row has the headings"),
         ("52.812,6.396", "52,812,6,396", "row 4, "),
@@ -160,7 +303,8 @@ def test_a_faulty_sheet_names_the_row_and_the_cause(load, old, new, message):
         (YAML.replace("code: No", "code: [a, b]"), "line 6: code takes plain text"),
         (YAML.replace("    code", "\tcode"), "use spaces, not tabs"),
         (YAML + "---\n" + YAML, "2 YAML documents"),
-        ("stations: &a [{<<: &b {<<: *b}}]", "may not lead to another"),
+        ("stations: &a [{<<: &b {<<: *b}}]", "line 1: this alias names no complete anchor"),
+        ("stations: [{<<: {<<: {role: both}}}]", "may not lead to another"),
         ("stations: " + "[" * 100_000, "nest"),
         ("stations: []", "there are no stations"),
         ("just words", "expected 'key: value'"),

@@ -116,7 +116,7 @@ def test_a_trusted_name_is_looked_up_for_a_refusal(load):
         ('{"max-bandwith": 1}', "did you mean 'max-bandwidth'"),
         ('{"max-bandwidth": "1GB"}', "max-bandwidth: '1GB'"),
         ('{"max-bandwidth": Infinity}', "max-bandwidth must be"),
-        ('{"max-duration": null}', "max-duration must be"),
+        ('{"max-duration": null}', "max-duration has no value"),
         ('{"trusted": "192.0.2.1"}', "must be a list"),
         ('{"trusted": ["192.0.2.1/2"]}', "host bits"),
         ('{"trusted": ["*"]}', "not an address"),

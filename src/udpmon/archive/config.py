@@ -1,4 +1,4 @@
-"""This host's file of archive credentials, and of where the archiver's SQLite file is."""
+"""archives.json: this host's credentials for archives, and the archiver's SQLite file."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from typing import Any, Mapping, NamedTuple
 
 from udpmon.archive.errors import ArchiveUnavailable
 from udpmon.archive.url import standard_url
-from udpmon.base import jsonio
-from udpmon.base.errors import InputError
+from udpmon.base import jsonfile
+from udpmon.base.errors import InputError, quoted, warn
 from udpmon.base.jsonio import Json
 
 SYSTEM_CONFIG = "/etc/udpmon/archives.json"
 NODE_SQLITE = "/var/lib/udpmon/runs.sqlite"
 
+_MOST_WARNINGS = 20
 _FILE_KEYS = {"schema": int, "sqlite": str, "archives": list}
 _ENTRY_KEYS = {
     "url": str,
@@ -50,7 +51,7 @@ class Config(NamedTuple):
     archives: dict[str, Access]
 
     def access(self, url: str) -> Access | None:
-        """The entry for exactly this URL: a task picks the URL, so near is not enough."""
+        """The entry for exactly this URL. A task chooses the URL, so a similar one gets nothing."""
         return self.archives.get(standard_url(url))
 
 
@@ -64,11 +65,13 @@ def config_path() -> str:
 
 
 def load_config() -> Config:
-    """The system's file may be absent, or closed to this user: most reading needs no secret."""
+    """Read the file. The system's may be absent or unreadable, since reading needs no secret."""
     path = config_path()
     try:
-        with open(path, "rb") as file:
-            return _parse(path, jsonio.loads(file.read()))
+        document = jsonfile.read(path, allow_pipe=True)
+        for key in document.repeated_keys[:_MOST_WARNINGS]:
+            warn(f"{path}: the key {quoted(key)} is given twice, and only the last one counts")
+        return _parse(path, document.value)
     except OSError as error:
         if path == SYSTEM_CONFIG and isinstance(error, (FileNotFoundError, PermissionError)):
             return Config(path, isinstance(error, FileNotFoundError), NODE_SQLITE, {})
@@ -111,7 +114,7 @@ def _access(entry: Json, url: str) -> Access:
 
 
 def checked_object(value: Any, types: Mapping[str, type], what: str) -> Json:
-    """Unlike jsonschema's, these messages never quote a value, which may be a secret."""
+    """Check an object's keys and their types. No message quotes a value, which may be a secret."""
     if not isinstance(value, dict):
         raise InputError(f"{what} must be a JSON object")
     settings = {key: item for key, item in value.items() if not key.startswith("#")}

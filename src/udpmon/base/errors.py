@@ -1,5 +1,8 @@
 """Failures that reach the user as one message, and the exit statuses."""
 
+import sys
+from functools import lru_cache
+
 EXIT_OK = 0
 EXIT_FAIL = 1
 EXIT_BAD_INPUT = 2
@@ -41,3 +44,9 @@ def abridged(message: str) -> str:
 def _without_middle(text: str, longest: int) -> str:
     kept = longest // 3
     return text if len(text) <= longest else f"{text[:kept]} [...] {text[-kept:]}"
+
+
+@lru_cache(maxsize=1000)
+def warn(message: str) -> None:
+    """Say on stderr that input was ignored. A process gives each warning once."""
+    print(f"udpmon: warning: {abridged(message)}", file=sys.stderr)

@@ -41,15 +41,15 @@ def read(name: str) -> Json:
     return schema
 
 
-def check(name: str, value: Any) -> None:
-    """Raise InputError unless the value follows the named schema."""
+def check(name: str, value: Any, whole: str | None = None) -> None:
+    """Raise InputError unless the value, which messages call ``whole``, follows the schema."""
     from jsonschema import Draft7Validator
 
     errors = Draft7Validator(read(name)).iter_errors(value)
     # Report a newer schema first and an unknown key next, because each can cause other errors.
     first = min(islice(errors, _MOST_ERRORS), key=_urgency, default=None)
     if first:
-        raise InputError(_explain(first, f"the {name}"))
+        raise InputError(_explain(first, whole or f"the {name}"))
 
 
 def _urgency(error: ValidationError) -> tuple[bool, bool, str]:
@@ -64,6 +64,8 @@ def _explain(error: ValidationError, whole: str) -> str:
     schema: Any = error.schema
     found = json.dumps(instance, default=str)
     found = found if len(found) <= 60 else found[:57] + "..."
+    if instance is None and error.absolute_path:
+        return f"{where} has no value; give one, or remove the key"
     if where == "schema":
         return f"schema {found} is not known: this version of udpmon reads schema 1"
     if rule == "additionalProperties":

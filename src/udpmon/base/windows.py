@@ -14,7 +14,7 @@ from udpmon.base.units import iso_duration, parse_duration, tidied
 Window = Tuple[float, float]  # start and end, in Unix seconds
 
 ALWAYS: Window = (-math.inf, math.inf)
-# The most windows in one key of a spec, and at one station of a list.
+# The most windows in one key of a spec, and in one station list.
 MOST_WINDOWS = 10_000
 
 _CENTURY_SECONDS = 100 * 366 * 86400

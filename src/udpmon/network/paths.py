@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterable, Iterator
+from typing import Iterable, Iterator, List, Tuple
 
 from udpmon.base import windows
 from udpmon.base.errors import InputError
@@ -13,15 +13,19 @@ from udpmon.network import specs
 from udpmon.network.model import Booking, Cell, Grid, Path, Settings, Station
 from udpmon.network.reading.values import mode_order
 
+MOST_TESTS = 10_000
+MOST_WINDOWS_IN_TESTS = 500_000
+
+_Pair = Tuple[Station, Station, List[str]]  # A sender, a receiver and their modes.
+
 
 def build(
     settings: Settings, stations: tuple[Station, ...]
 ) -> tuple[tuple[Path, ...], tuple[Grid, ...]]:
-    receivers = [station for station in stations if station.receives]
-    if not receivers or not any(station.sends for station in stations):
+    if not any(each.receives for each in stations) or not any(each.sends for each in stations):
         raise InputError("a mesh needs a telescope and a correlator; check the roles")
     _check_references(stations)
-    cells = [cell for sender in stations for cell in _cells(settings, sender, receivers)]
+    cells = list(_cells(settings, _within_limits(_pairs(stations))))
     tested = tuple({id(cell.path): cell.path for cell in cells}.values())
     used = {station.id for path in tested for station in (path.sender, path.receiver)}
     for station in stations:
@@ -42,8 +46,9 @@ def between(sender: Station, receiver: Station) -> Path:
     bookings = (*named, *ends[0], *ends[1])
     if not bookings:
         return Path(sender, receiver, Reservation(), quiet, ())
-    # A booking for the pair is a whole circuit. One for a station is only that end's part.
-    shared = windows.intersection(_when(ends[0]), _when(ends[1]))
+    # A booking that names a peer is a whole circuit. One without covers only its own end, so the
+    # path is then up only while both ends are.
+    shared = windows.intersection(_open_times(ends[0]), _open_times(ends[1]))
     if _windows(named):
         up = windows.union((*_windows(named), *(w for w in shared if w != windows.ALWAYS)))
     else:
@@ -71,8 +76,8 @@ def _windows(bookings: list[Booking]) -> tuple[Window, ...]:
     return windows.union(booking.window for booking in bookings if booking.window)
 
 
-def _when(bookings: list[Booking]) -> tuple[Window, ...]:
-    """A booking without times states limits; it never opens the times between the others."""
+def _open_times(bookings: list[Booking]) -> tuple[Window, ...]:
+    """When these bookings are up. One without times counts as always only if none has times."""
     return _windows(bookings) or (windows.ALWAYS,)
 
 
@@ -99,21 +104,50 @@ def _check_references(stations: tuple[Station, ...]) -> None:
                 raise InputError(f"{booking.where}: the peer is the circuit's other end; name that")
 
 
-def _cells(settings: Settings, sender: Station, receivers: list[Station]) -> Iterator[Cell]:
-    for receiver in receivers if sender.sends else ():
-        if receiver is sender or (sender.sends_to and receiver.id not in sender.sends_to):
-            continue
-        common = [mode for mode in sender.modes if not receiver.modes or mode in receiver.modes]
-        if not common and sender.sends_to:
+def _pairs(stations: tuple[Station, ...]) -> Iterator[_Pair]:
+    """Each sender and receiver that are tested, with the modes that both of them have."""
+    receivers = {station.id: station for station in stations if station.receives}
+    for sender in (station for station in stations if station.sends):
+        wanted = set(sender.sends_to) or receivers
+        for receiver in (each for each in receivers.values() if each.id in wanted):
+            modes = [mode for mode in sender.modes if not receiver.modes or mode in receiver.modes]
+            if not modes and sender.sends_to:
+                raise InputError(
+                    f"{sender.where}: {receiver.name} takes none of the modes of {sender.name}; "
+                    "add one to its modes"
+                )
+            if modes and receiver is not sender:
+                yield sender, receiver, modes
+
+
+def _within_limits(pairs: Iterable[_Pair]) -> list[_Pair]:
+    """Collect the pairs, and refuse a mesh that is too large before any of it is built."""
+    collected, tests, windows_in_tests = [], 0, 0
+    for sender, receiver, modes in pairs:
+        collected.append((sender, receiver, modes))
+        tests += len(modes)
+        for end in (sender, receiver):
+            windows_in_tests += len(modes) * (len(end.reservations) + len(end.observing))
+        if tests > MOST_TESTS:
             raise InputError(
-                f"{sender.where}: {receiver.name} takes none of the modes of {sender.name}; "
-                "add one to its modes"
+                f"the mesh has over {MOST_TESTS:,} tests, one for each path and mode; give fewer "
+                "stations the role 'both', or limit their receivers with sends-to"
             )
-        if common:
-            path = between(sender, receiver)
-            for mode in common:
-                spec = specs.checked(settings, path, mode)
-                yield Cell(path, mode, series(spec), spec)
+        if windows_in_tests > MOST_WINDOWS_IN_TESTS:
+            raise InputError(
+                f"the tests of the mesh would carry over {MOST_WINDOWS_IN_TESTS:,} reservations "
+                "and observations in all; remove those that are past or far off"
+            )
+    return collected
+
+
+def _cells(settings: Settings, pairs: list[_Pair]) -> Iterator[Cell]:
+    loader = specs.SpecLoader(settings)
+    for sender, receiver, modes in pairs:
+        path = between(sender, receiver)
+        for mode in modes:
+            spec = loader.load(path, mode)
+            yield Cell(path, mode, series(spec), spec)
 
 
 def _grids(stations: tuple[Station, ...], cells: list[Cell]) -> tuple[Grid, ...]:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
+from functools import lru_cache
+
 from udpmon.base import windows
 from udpmon.base.errors import InputError
+from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json
 from udpmon.base.units import iso_duration
 from udpmon.model.load import load
@@ -44,8 +48,38 @@ def restrictions(path: Path) -> Json:
     return {key: value for key, value in both.items() if value}
 
 
-def checked(settings: Settings, path: Path, mode: str) -> Spec:
-    try:
-        return load(raw(settings, path, mode), PSCHEDULER_PORT)
-    except InputError as error:
-        raise InputError(f"{path.sender.where}: {path}: {error}") from None
+class SpecLoader:
+    """Loads the specs of one mesh.
+
+    A mesh can have thousands. They differ only in values that the station list has checked
+    already, so one is loaded in full for each mode and pair of IP versions, and then copied.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loaded: dict[tuple[str, int | None, int | None], Spec] = {}
+
+    def load(self, path: Path, mode: str) -> Spec:
+        written = raw(self._settings, path, mode)
+        source, dest = path.sender.address, path.receiver.address
+        key = (mode, _ip_version(source), _ip_version(dest))
+        if key not in self._loaded:
+            try:
+                self._loaded[key] = load(written, PSCHEDULER_PORT)
+            except InputError as error:
+                raise InputError(f"{path.sender.where}: {path}: {error}") from None
+        return dataclasses.replace(
+            self._loaded[key],
+            raw=written,
+            source=source,
+            dest=dest,
+            station=path.sender.code,
+            reservation=path.reservation,
+            quiet=path.quiet,
+        )
+
+
+@lru_cache(maxsize=1000)
+def _ip_version(host: str) -> int | None:
+    address = as_address(host)
+    return address.version if address else None

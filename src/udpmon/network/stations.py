@@ -5,22 +5,22 @@ from __future__ import annotations
 import os
 from typing import Callable, Iterable
 
-from udpmon.base.errors import InputError
-from udpmon.base.windows import Window
+from udpmon.base.errors import InputError, quoted
+from udpmon.base.windows import MOST_WINDOWS, Window
 from udpmon.network import paths, settings
 from udpmon.network.model import Booking, Mesh, Station
-from udpmon.network.reading import text, values
-from udpmon.network.reading.listing import Entry, Listing, slug, suggestion
+from udpmon.network.reading import file, values
+from udpmon.network.reading.listing import ROLES, Entry, Listing, slug, suggestion
 from udpmon.network.reading.values import Calendar
 
-ROLES = ("telescope", "correlator", "both")
+MOST_STATIONS = 1000
 Finder = Callable[[str], str]  # from a station's name or code to its id
 
 
 def load(path: str | os.PathLike[str]) -> Mesh:
     """The mesh in a YAML or CSV file. InputError names the place and cause of any fault."""
     try:
-        listing = text.read(path)
+        listing = file.read(path)
         common = settings.parse(listing.settings)
         stations = _stations(listing)
         tested, grids = paths.build(common, stations)
@@ -32,6 +32,7 @@ def load(path: str | os.PathLike[str]) -> Mesh:
 def _stations(listing: Listing) -> tuple[Station, ...]:
     if not listing.stations:
         raise InputError("there are no stations; list at least a telescope and a correlator")
+    _check_size(listing.stations)
     calendar = Calendar(
         value.text
         for station in listing.stations
@@ -54,6 +55,19 @@ def _stations(listing: Listing) -> tuple[Station, ...]:
         ((name, entry) for s, entry in rows for name in dict.fromkeys((s.host, s.address))),
     )
     return stations
+
+
+def _check_size(entries: list[Entry]) -> None:
+    if len(entries) > MOST_STATIONS:
+        raise InputError(
+            f"there are {len(entries):,} stations, and the most is {MOST_STATIONS:,}; list fewer"
+        )
+    count = sum(len(entry.reservations) + len(entry.observing) for entry in entries)
+    if count > MOST_WINDOWS:
+        raise InputError(
+            f"there are {count:,} reservations and observations, and the most is "
+            f"{MOST_WINDOWS:,}; remove those that are past or far off"
+        )
 
 
 def _station(
@@ -126,7 +140,7 @@ def _finder(ids: list[str], entries: list[Entry]) -> Finder:
         found = known.get(name.casefold()) or (slug(name) if slug(name) in ids else None)
         if found is None:
             names = [entry.values["name"].text for entry in entries]
-            raise InputError(f"no station is called {name!r}; {suggestion(name, names)}")
+            raise InputError(f"no station is called {quoted(name)}; {suggestion(name, names)}")
         return found
 
     return find

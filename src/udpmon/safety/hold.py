@@ -7,10 +7,10 @@ import stat
 import time
 from contextlib import suppress
 
+from udpmon.base import jsonfile
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.jsonio import dumps
 from udpmon.base.times import iso_time, parse_time
-from udpmon.safety.files import read_json
 
 SYSTEM_PATH = "/var/lib/udpmon/hold/hold.json"
 
@@ -37,7 +37,7 @@ def active(now: float | None = None) -> str | None:
 
 
 def _read_until() -> float:
-    record = read_json(path())
+    record = jsonfile.read_strictly(path())
     if not isinstance(record, dict) or record.get("schema") != 1 or "until" not in record:
         raise ValueError("it is not a hold of schema 1")
     return parse_time(str(record["until"]))

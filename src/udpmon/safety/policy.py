@@ -9,14 +9,13 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Callable, NamedTuple, Sequence, Union
 
-from udpmon.base import schema
-from udpmon.base.errors import InputError, UdpmonError
+from udpmon.base import jsonfile, schema
+from udpmon.base.errors import InputError, UdpmonError, quoted
 from udpmon.base.formatting import format_rate
 from udpmon.base.hosts import as_address, canonical_host, resolve
 from udpmon.base.jsonio import Json, dumps
 from udpmon.base.units import iso_duration, parse_duration, parse_rate
 from udpmon.model.spec import MAX_FLOWS
-from udpmon.safety.files import read_json
 
 DEFAULT_PATH = "/etc/udpmon/policy.json"
 LOOKUP_SECONDS = 1.5
@@ -132,7 +131,7 @@ def load(extra_trusted: Sequence[str] = ()) -> Policy:
 
 def _read(path: str, required: bool) -> Any:
     try:
-        return read_json(path)
+        return jsonfile.read_strictly(path)
     except FileNotFoundError:
         if required or os.path.islink(path):
             raise
@@ -170,7 +169,7 @@ def _ports(value: str | int) -> tuple[int, int]:
     match = re.fullmatch(r" *([0-9]{1,5}) *(?:- *([0-9]{1,5}) *)?", str(value))
     low, high = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
     if not 0 < low <= high <= 65535:
-        raise InputError(f"ports: {value!a} is not a port, or a range such as 5000-5999")
+        raise InputError(f"ports: {quoted(str(value))} is not a port, or a range such as 5000-5999")
     return low, high
 
 
@@ -186,7 +185,7 @@ def trusting(policy: Policy, peers: Sequence[str]) -> Policy:
                 names.append(host)
         except (ValueError, InputError):
             raise InputError(
-                f"trusted peer {peer!a} is not an address, a host name, or a network"
+                f"trusted peer {quoted(peer)} is not an address, a host name, or a network"
                 " with its host bits zero, such as 192.0.2.0/24"
             ) from None
     return replace(policy, networks=tuple(networks), names=tuple(names))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,8 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from udpmon.base import schema
-from udpmon.base.errors import InputError
+from udpmon.base import schema, textfile, yamlfile
+from udpmon.base.errors import InputError, quoted, warn
 from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json
 from udpmon.base.units import parse_duration
@@ -19,6 +20,7 @@ from udpmon.base.units import parse_duration
 DEFAULT_LISTEN = ("127.0.0.1", 8233)
 DEFAULT_TESTS_PER_HOUR = 20
 
+_MOST_WARNINGS = 20
 _PASSWORD_HASH = r"(pbkdf2:sha(256|512):[1-9]\d*|scrypt:\d+:\d+:\d+)\$\w+\$[0-9a-f]{64,}"
 
 
@@ -60,18 +62,54 @@ class Config:
 
 def read(path: str) -> Config:
     try:
-        given = yaml.safe_load(Path(path).read_bytes())
-        schema.check("site", given)
+        text, notes = textfile.read(path)
+        root = yamlfile.compose(text)
+        if not isinstance(root, yaml.MappingNode):
+            raise InputError("expected lines of 'key: value', starting with 'schema: 1'")
+        given = _mapping(root, notes)
+        for note in notes[:_MOST_WARNINGS]:
+            warn(f"{path}: {note}")
+        if "schema" not in given and not given.keys() - schema.read("site")["properties"].keys():
+            raise InputError("add the line 'schema: 1', which gives the version of the format")
+        schema.check("site", given, "the file")
         return _config(given, Path(path).resolve().parent)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        # YAML's own message quotes the line, which may hold a password hash.
-        mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1} is" if mark else "it is"
-        raise InputError(f"{path}: {place} not valid YAML; see docs/reference/site.md") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _mapping(node: yaml.MappingNode, notes: list[str]) -> Json:
+    """A mapping's keys and values. A repeated key adds a note, and its last value counts."""
+    inherited: Json = {}
+    own: Json = {}
+    for key_node, value in node.value:
+        key, where = key_node.value, yamlfile.where(key_node)
+        if not isinstance(key, str):
+            raise InputError(f"{where}: a key must be a plain word")
+        if key == "<<":
+            for base in reversed(value.value) if isinstance(value, yaml.SequenceNode) else [value]:
+                if not isinstance(base, yaml.MappingNode):
+                    raise InputError(f"{where}: '<<' must name a set of keys")
+                inherited.update(_mapping(base, notes))
+            continue
+        if key in own:
+            notes.append(f"{where}: {quoted(key)} is given twice, and only the last one counts")
+        own[key] = _value(key, value, notes)
+    return {**inherited, **own}
+
+
+def _value(key: str, node: yaml.Node, notes: list[str]) -> object:
+    """A value as text, so that the station On stays a word. Only three keys take anything else."""
+    if isinstance(node, yaml.MappingNode):
+        return _mapping(node, notes)
+    if isinstance(node, yaml.SequenceNode):
+        raise InputError(f"{yamlfile.where(node)}: {quoted(key)} takes no list; remove - or [ ]")
+    if yamlfile.is_null(node):
+        return None
+    if key == "verify-tls" and node.tag.endswith(":bool"):
+        return node.value.lower() in ("true", "yes", "on")
+    if key in ("schema", "per-hour") and re.fullmatch(r"\+?[0-9][0-9_]{0,17}(\.0*)?", node.value):
+        return int(node.value.partition(".")[0].replace("_", ""))
+    return node.value
 
 
 def parse_listen(text: str) -> tuple[str, int]:
@@ -80,7 +118,9 @@ def parse_listen(text: str) -> tuple[str, int]:
     address = as_address("127.0.0.1" if host == "localhost" else host or "")
     port = int(found[3]) if found and found[3] else DEFAULT_LISTEN[1]
     if address is None or port > 65535:
-        raise InputError(f"listen: {text!a} is not ADDRESS:PORT, like 127.0.0.1:8233 or [::1]:8233")
+        raise InputError(
+            f"listen: {quoted(text)} is not ADDRESS:PORT, like 127.0.0.1:8233 or [::1]:8233"
+        )
     return str(address), port
 
 
@@ -98,12 +138,17 @@ def _config(given: Json, folder: Path) -> Config:
 
 
 def _path(text: str, folder: Path) -> str:
-    return str(folder / Path(text).expanduser())
+    try:
+        return str(folder / Path(text).expanduser())
+    except (RuntimeError, ValueError):
+        raise InputError(f"{quoted(text)} starts with the home folder of an unknown user") from None
 
 
 def _url(text: str) -> str:
     if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?(/[\w.~-]+)*/?", text, re.A):
-        raise InputError(f"url: {text!a} is not an address like https://ps.example.net/udpmon")
+        raise InputError(
+            f"url: {quoted(text)} is not an address like https://ps.example.net/udpmon"
+        )
     return text.rstrip("/")
 
 
@@ -118,16 +163,14 @@ def _max_age(text: str) -> float:
 
 
 def _testing(given: Json, folder: Path) -> Testing:
-    # Checked here, since the schema's messages would repeat a password.
+    # The users are checked here and not by the schema, whose messages would repeat a password.
     users = given["users"]
     if not users or not isinstance(users, dict):
         raise InputError("tests.users: add a user as 'NAME: HASH', or remove the tests section")
     for name, hashed in users.items():
-        if not isinstance(name, str):
-            raise InputError(f"tests.users: put the name that YAML read as {name} in quotes")
         if not re.fullmatch(_PASSWORD_HASH, str(hashed), re.A):
             raise InputError(
-                f"tests.users: {name!a} needs a password hash, never the password; "
+                f"tests.users: {quoted(name)} needs a password hash, never the password; "
                 "'udpmon site --hash-password' makes one"
             )
     if (given.get("via") == "local") != bool(given.get("station")):
@@ -137,7 +180,7 @@ def _testing(given: Json, folder: Path) -> Testing:
     verify = given.get("verify-tls", True)
     if isinstance(verify, str):
         verify = _path(verify, folder)
-        if not Path(verify).is_file():
+        if not os.path.isfile(verify):
             raise InputError(f"tests.verify-tls: there is no file {verify}")
     per_hour = int(given.get("per-hour", DEFAULT_TESTS_PER_HOUR))
     return Testing(users, given.get("station"), per_hour, verify)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 
-from udpmon.base.errors import InputError
+from udpmon.base.errors import InputError, warn
 from udpmon.base.hosts import canonical_host
 from udpmon.network import stations
 from udpmon.network.model import Mesh, Station
@@ -51,7 +51,7 @@ class Watcher:
         self._path = path
         self._lock = threading.Lock()
         self._stamp = self._look()
-        self._directory = Directory(stations.load(path) if path else None)
+        self._directory = Directory(_load(path) if path else None)
 
     def current(self) -> Directory:
         with self._lock:
@@ -59,7 +59,7 @@ class Watcher:
             if self._path and stamp != self._stamp:
                 self._stamp = stamp
                 try:
-                    self._directory = Directory(stations.load(self._path))
+                    self._directory = Directory(_load(self._path))
                 except InputError as error:
                     self._directory = Directory(self._directory.mesh, str(error))
             return self._directory
@@ -70,3 +70,10 @@ class Watcher:
         except OSError:
             return None
         return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _load(path: str) -> Mesh:
+    mesh = stations.load(path)
+    for note in mesh.notes:
+        warn(f"{path}: {note}")
+    return mesh

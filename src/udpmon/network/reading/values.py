@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from fractions import Fraction
+from functools import lru_cache
 from typing import Callable, Collection, Iterable
 from urllib.parse import urlsplit
 
@@ -31,7 +32,7 @@ def words(text: str) -> list[str]:
 
 
 def label(text: str) -> str:
-    """A name. It ends up in files that other programs expand or show as HTML."""
+    """A name, without the characters that pSConfig would expand or MaDDash show as HTML."""
     name = " ".join(text.split())
     bad = re.search(r"[<>{}\\\"|$%]", name)
     if bad or not name.isprintable():
@@ -70,6 +71,19 @@ def modes(text: str) -> tuple[str, ...]:
     return tuple(sorted(found, key=mode_order))
 
 
+def looks_like_mode(text: str) -> bool:
+    return re.search(r"(?i)(vdif|mark5b)\w*-\d", plain(text)) is not None
+
+
+def looks_like_host(text: str) -> bool:
+    """Whether the text is an IP address or a name with a dot, as no date or remark is."""
+    try:
+        return re.search("[.:]", host_and_node(text)[0]) is not None
+    except InputError:
+        return False
+
+
+@lru_cache(maxsize=1000)
 def mode_order(name: str) -> tuple[Fraction, str]:
     return parse_mode(name).data_bps, name
 

@@ -1,8 +1,4 @@
-"""The YAML form of a station list.
-
-It is read as a tree of nodes, never as objects: that keeps line numbers, shows repeated keys,
-and leaves Noto's code ``No`` a word.
-"""
+"""The YAML form of a station list."""
 
 from __future__ import annotations
 
@@ -10,7 +6,8 @@ from typing import Collection, Iterator
 
 import yaml
 
-from udpmon.base.errors import InputError
+from udpmon.base.errors import InputError, quoted
+from udpmon.base.yamlfile import compose, is_null, where
 from udpmon.network.reading.listing import (
     LIST_KEYS,
     OBSERVING_KEYS,
@@ -25,13 +22,9 @@ from udpmon.network.reading.listing import (
     suggestion,
 )
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_NULLS = ("", "~", "null", "Null", "NULL")
-_DEEPEST = 16
-
 
 def read(text: str) -> Listing:
-    root = _compose(text)
+    root = compose(text)
     listing = Listing(Entry("the settings"))
     for key, node in _pairs(root, (*SETTINGS, "stations")):
         if key == "stations":
@@ -41,31 +34,8 @@ def read(text: str) -> Listing:
     return listing
 
 
-def _compose(text: str) -> yaml.Node:
-    try:
-        # The C composer recurses without a limit, so the depth is measured first.
-        depth = 0
-        for event in yaml.parse(text, Loader=_LOADER):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > _DEEPEST:
-                raise InputError("this is nested far more deeply than a station list")
-        documents = [node for node in yaml.compose_all(text, Loader=_LOADER) if node.value]
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1}: " if mark else ""
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        tab = mark and "\t" in text.split("\n")[min(mark.line, text.count("\n"))]
-        hint = "; use spaces, not tabs" if tab else ""
-        raise InputError(f"{place}this is not valid YAML: {problem}{hint}") from None
-    if len(documents) != 1:
-        raise InputError(f"the file has {len(documents)} YAML documents; a station list is one")
-    root: yaml.Node = documents[0]
-    return root
-
-
 def _station(node: yaml.Node) -> Entry:
-    station = Entry(_where(node))
+    station = Entry(where(node))
     for key, value in _pairs(node, (*STATION_KEYS, "reservations", "observing")):
         if key == "reservations":
             station.reservations = [_entry(item, RESERVATION_KEYS) for item in _items(value)]
@@ -77,7 +47,7 @@ def _station(node: yaml.Node) -> Entry:
 
 
 def _entry(node: yaml.Node, keys: Collection[str]) -> Entry:
-    entry = Entry(_where(node))
+    entry = Entry(where(node))
     for key, value in _pairs(node, keys):
         _put(entry, key, value)
     return entry
@@ -86,17 +56,18 @@ def _entry(node: yaml.Node, keys: Collection[str]) -> Entry:
 def _put(entry: Entry, key: str, node: yaml.Node) -> None:
     parts = _items(node) if key in LIST_KEYS else [node]
     if not all(isinstance(part, yaml.ScalarNode) for part in parts):
-        raise InputError(f"{_where(node)}: {key} takes plain text here, not a list or keys")
-    text = clean("\n".join(part.value for part in parts if not _is_null(part)))
+        raise InputError(f"{where(node)}: {key} takes plain text here, not a list or keys")
+    text = clean("\n".join(part.value for part in parts if not is_null(part)))
     if text:
-        entry.values[key] = Value(text, f"{_where(node)}, {key}")
+        entry.put(key, Value(text, f"{where(node)}, {key}"))
 
 
 def _pairs(
     node: yaml.Node, known: Collection[str], merged: bool = False
 ) -> Iterator[tuple[str, yaml.Node]]:
+    """The known keys of a mapping with their values, including those that '<<' merges in."""
     if not isinstance(node, yaml.MappingNode):
-        raise InputError(f"{_where(node)}: expected 'key: value' with keys of {', '.join(known)}")
+        raise InputError(f"{where(node)}: expected 'key: value' with keys of {', '.join(known)}")
     own: dict[str, yaml.Node] = {}
     inherited: dict[str, yaml.Node] = {}
     for key_node, value in node.value:
@@ -104,28 +75,22 @@ def _pairs(
         key = key_of(written)
         if written == "<<":
             if merged:
-                raise InputError(f"{_where(key_node)}: '<<' may not lead to another '<<'")
+                raise InputError(f"{where(key_node)}: '<<' may not lead to another '<<'")
             for base in reversed(_items(value)):
                 inherited.update(_pairs(base, known, merged=True))
         elif key in own:
-            raise InputError(f"{_where(key_node)}: {key} is given twice; keep one")
+            raise InputError(f"{where(key_node)}: {key} is given twice; keep one")
         elif key in known:
             own[key] = value
         elif key != "notes":
-            hint = suggestion(key, known)
-            raise InputError(f"{_where(key_node)}: the key {written!r} is unknown here; {hint}")
+            raise InputError(
+                f"{where(key_node)}: the key {quoted(written)} is unknown here; "
+                f"{suggestion(key, known)} (anything else can go under 'notes')"
+            )
     yield from {**inherited, **own}.items()
 
 
 def _items(node: yaml.Node) -> list[yaml.Node]:
     """A list; one item alone may go without the dash."""
     items = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    return [item for item in items if not _is_null(item)]
-
-
-def _is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULLS
-
-
-def _where(node: yaml.Node) -> str:
-    return f"line {node.start_mark.line + 1}"
+    return [item for item in items if not is_null(item)]

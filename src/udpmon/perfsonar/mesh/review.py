@@ -91,9 +91,11 @@ def _too_short(cell: Cell) -> Iterator[str]:
 
 def _over_reservation(cell: Cell) -> Iterator[str]:
     spec, family = cell.spec, cell.spec.ip_version or 4
+    if not cell.path.bookings:
+        return
+    wire_rate = plan.build(spec).demand(0, family).wire_rate
+    mtu = spec.packet_size + ip_overhead(family)
     for booking in cell.path.bookings:
-        wire_rate = plan.build(spec).demand(0, family).wire_rate
-        mtu = spec.packet_size + ip_overhead(family)
         name = f"reservation {booking.id}" if booking.id else "the reservation"
         if booking.capacity and wire_rate > booking.capacity:
             yield (

@@ -29,15 +29,20 @@ class Workload:
 
 def of(mesh: Mesh, tasks: list[Task]) -> list[Workload]:
     loads = {station.id: Workload(station) for station in mesh.stations}
+    # The tests of one series cost the same on every path, except for the bytes of a VLAN tag.
+    costs: dict[object, tuple[float, list[Demand]]] = {}
     for cell in mesh.cells():
-        planned, ends = plan.build(cell.spec), (cell.path.sender, cell.path.receiver)
+        kind = (cell.series, cell.spec.ip_version, cell.spec.reservation.vlan is None)
+        if kind not in costs:
+            costs[kind] = _cost(cell)
+        slot_seconds, demands = costs[kind]
+        ends = (cell.path.sender, cell.path.receiver)
         for participant, station in enumerate(ends):
             load, peer = loads[station.id], ends[1 - participant]
             load.cells.append(cell)
             load.peers[peer.id] = peer
-            load.exclusive_s += planned.slot_seconds
-            # A name may resolve to either family, and IPv6 costs more on the wire.
-            load.demands.add(planned.demand(participant, cell.spec.ip_version or 6))
+            load.exclusive_s += slot_seconds
+            load.demands.add(demands[participant])
         loads[cell.path.sender.id].sends = True
     for task in tasks:
         if task.kind == "tcp" and task.period_s:
@@ -45,3 +50,11 @@ def of(mesh: Mesh, tasks: list[Task]) -> list[Workload]:
             for station in (station for pair in task.pairs for station in pair):
                 loads[station.id].exclusive_s += share * (TCP_DURATION_S + TCP_SETUP_S)
     return list(loads.values())
+
+
+def _cost(cell: Cell) -> tuple[float, list[Demand]]:
+    """The length of a test's slot, and what it asks of its sender and of its receiver."""
+    planned = plan.build(cell.spec)
+    # A name may resolve to either IP version, and IPv6 costs more on the wire.
+    ip_version = cell.spec.ip_version or 6
+    return planned.slot_seconds, [planned.demand(participant, ip_version) for participant in (0, 1)]
