@@ -85,6 +85,14 @@ void emit_double(const char *key, double value)
         fputs("null", stdout);
 }
 
+void emit_counts(const char *key, const uint64_t *values, size_t count)
+{
+    emit_list(key);
+    for (size_t i = 0; i < count; i++)
+        emit_u64(NULL, values[i]);
+    emit_list_end();
+}
+
 void emit_object(const char *key)
 {
     open_with(key, '{');

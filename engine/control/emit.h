@@ -14,6 +14,8 @@ void emit_bool(const char *key, bool value);
 void emit_text(const char *key, const char *value);
 /* Writes null for a value that is not finite. */
 void emit_double(const char *key, double value);
+/* Writes a list of numbers. */
+void emit_counts(const char *key, const uint64_t *values, size_t count);
 
 void emit_object(const char *key);
 void emit_object_end(void);

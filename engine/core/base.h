@@ -14,6 +14,8 @@
 #define MAX_DATAGRAM 65507
 /* No run lasts this long (52 days); bounding times from the network keeps sums from overflowing. */
 #define MAX_TIME (INT64_C(1) << 52)
+/* Patience grows with the round trip, up to this one. */
+#define LONGEST_ROUND_TRIP (10 * SECOND)
 
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)

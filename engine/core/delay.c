@@ -8,6 +8,10 @@
 #define STEEPEST_DRIFT 500e-6
 /* Less growth than this in a whole run is noise, however steep. */
 #define LEAST_GROWTH (2 * MS)
+/* A delay that wanders may rise by this much for a few windows, but not for this many. */
+#define WIDEST_WANDER (10 * MS)
+#define LASTING_RISES 8
+#define PARTS 8
 /* A route change or a passing queue also tilts the line, but raises the minimum only once. */
 #define LEAST_RISES 3
 #define FOLD_CHUNK 1024
@@ -20,8 +24,8 @@ void delay_init(struct delay *delay, struct delay_sample *queue, uint64_t capaci
     delay->mask = capacity - 1;
     /* The queue must span a few windows, so the fastest streams have windows under a second. */
     delay->window = clamp_i64(min_i64(spacing, SECOND) * (int64_t)(capacity / 4), MS, SECOND);
-    delay->window_end = INT64_MIN;
-    delay->least.delay = INT64_MAX;
+    delay->window_end = delay->part_end = delay->peak = INT64_MIN;
+    delay->least.delay = delay->part_least.delay = INT64_MAX;
 }
 
 static void fit_add(struct delay_fit *fit, const struct delay *delay, struct delay_sample point)
@@ -122,8 +126,21 @@ static struct delay_sample smooth_after(struct delay *delay, const struct delay_
     return smooth;
 }
 
+static void close_part(struct delay *delay)
+{
+    struct delay_sample least = delay->part_least;
+    if (least.delay == INT64_MAX)
+        return;
+    if (least.delay < delay->least.delay)
+        delay->least = least;
+    delay->peak = max_i64(delay->peak, least.delay);
+    delay->deepest_fall = max_i64(delay->deepest_fall, delay->peak - least.delay);
+    delay->part_least.delay = INT64_MAX;
+}
+
 static void close_window(struct delay *delay)
 {
+    close_part(delay);
     if (delay->added == delay->window_first)
         return;
     struct delay_sample smooth = delay->least;
@@ -147,6 +164,10 @@ void delay_make_room(struct delay *delay, int64_t sent)
         close_window(delay);
         delay->window_end = (sent / delay->window + 1) * delay->window;
     }
+    if (sent >= delay->part_end) {
+        close_part(delay);
+        delay->part_end = min_i64(sent + delay->window / PARTS, delay->window_end);
+    }
     if (delay->added - delay->folded > delay->mask) {
         if (delay->window_first < delay->folded + FOLD_CHUNK)
             close_window(delay);
@@ -159,11 +180,24 @@ void delay_finish(struct delay *delay)
     /* The minimum of a last sliver of a window is too high, and would tilt the line. But if the
      * delay fell in it, the line must still go under it. */
     uint64_t last = delay->added - delay->window_first;
+    close_part(delay);
     if (delay->windows == 0 || 4 * last >= delay->window_first - window_back(delay, 1)->first)
         close_window(delay);
     else if (last)
         lower_to(delay, delay->least);
     fold_until(delay, delay->added);
+}
+
+/* Whether a steep rise of the minimum is a queue that fills. Such a queue hardly ever falls, and
+ * it either rises further than a delay wanders or goes on rising for longer. */
+static bool is_filling(const struct delay *delay)
+{
+    const struct delay_window *last = &delay->recent[(delay->windows - 1) % DELAY_FIT_WINDOWS];
+    int64_t growth = last->least.delay - delay->first_least.delay;
+    if (growth > WIDEST_WANDER)
+        return delay->deepest_fall < growth / 4;
+    return growth > LEAST_GROWTH && delay->rises >= LASTING_RISES &&
+           delay->deepest_fall < growth / 16;
 }
 
 void delay_emit(const struct delay *delay)
@@ -175,11 +209,10 @@ void delay_emit(const struct delay *delay)
     emit_i64("first-min-ns", delay->first_least.delay);
     if (fit_has_slope(fit, delay)) {
         double slope = fit->xy / fit->xx;
-        double growth = slope * (double)delay->window * (fit->points - 1);
         uint64_t steps = slope > 0 ? delay->rises : delay->falls;
         bool queue = is_steep(slope) && steps >= min_u64(LEAST_RISES, delay->windows - 1);
         emit_double("drift-ppm", (queue ? slope : slope_of(&delay->overall_smooth, delay)) * 1e6);
-        emit_bool("growing", queue && growth > (double)LEAST_GROWTH);
+        emit_bool("growing", queue && slope > 0 && is_filling(delay));
     }
     hist_emit(&delay->variation, "variation");
     emit_object_end();

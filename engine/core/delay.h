@@ -24,6 +24,10 @@ struct delay {
 
     int64_t window;
     int64_t window_end;
+    int64_t part_end; /* a window is watched in parts, to see the delay fall within it */
+    struct delay_sample part_least;
+    int64_t peak;          /* the highest minimum of any part */
+    int64_t deepest_fall;  /* from the peak to a later part's minimum */
     uint64_t window_first; /* its first sample */
     struct delay_sample least;
 
@@ -54,12 +58,12 @@ void delay_make_room(struct delay *delay, int64_t sent);
 
 static inline void delay_add(struct delay *delay, int64_t sent, int64_t value)
 {
-    if (UNLIKELY(sent >= delay->window_end || delay->added - delay->folded > delay->mask))
+    if (UNLIKELY(sent >= delay->part_end || delay->added - delay->folded > delay->mask))
         delay_make_room(delay, sent);
     struct delay_sample sample = {.sent = sent, .delay = value};
     delay->queue[delay->added++ & delay->mask] = sample;
-    if (UNLIKELY(value < delay->least.delay))
-        delay->least = sample;
+    if (UNLIKELY(value < delay->part_least.delay))
+        delay->part_least = sample;
 }
 
 void delay_finish(struct delay *delay);

@@ -63,6 +63,7 @@ void flow_begin(struct flow *flow, int64_t spacing, uint64_t burst_size)
     const struct flow_options *options = flow->options;
     flow->spacing = spacing;
     flow->jitter = 0;
+    memset(flow->by_class, 0, sizeof flow->by_class);
     timeline_init(&flow->timeline, flow->number, options->interval);
     gaps_init(&flow->gaps, spacing, options->histogram_origin, options->histogram_width);
     delay_init(&flow->delay, flow->queue, flow->queue_capacity, spacing);

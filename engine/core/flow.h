@@ -9,6 +9,7 @@
 #include "core/gaps.h"
 #include "core/tally.h"
 #include "core/timeline.h"
+#include "core/wire.h"
 
 /* What all the flows of a run share. */
 struct flow_options {
@@ -26,6 +27,7 @@ struct flow {
     int64_t spacing;
     int64_t last_delay;
     double jitter;
+    uint64_t by_class[WIRE_CLASS_COUNT]; /* first copies, which the caller counts */
     struct timeline timeline;
     struct gaps gaps;
     struct delay delay;
@@ -45,8 +47,9 @@ struct flow *flow_create(unsigned number, struct flow_options *options);
 /* Forgets any earlier step. */
 void flow_begin(struct flow *flow, int64_t spacing, uint64_t burst_size);
 
-/* `sent` is on the sender's clock, from 0 to MAX_TIME, and `arrived` on ours. */
-__attribute__((always_inline)) static inline void flow_add(struct flow *flow, uint64_t sequence,
+/* `sent` is on the sender's clock, from 0 to MAX_TIME, and `arrived` on ours. Returns whether
+ * the packet counts as received, which only a first copy does. */
+__attribute__((always_inline)) static inline bool flow_add(struct flow *flow, uint64_t sequence,
                                                            int64_t sent, int64_t arrived)
 {
     struct timeline_slot *slot = timeline_slot(&flow->timeline, sent);
@@ -54,7 +57,7 @@ __attribute__((always_inline)) static inline void flow_add(struct flow *flow, ui
     if (UNLIKELY(kind != TALLY_NEW)) {
         slot->duplicated += kind == TALLY_DUPLICATE;
         if (kind != TALLY_REORDERED)
-            return;
+            return false;
         slot->reordered++;
     }
     int64_t delay = arrived - sent;
@@ -78,6 +81,7 @@ __attribute__((always_inline)) static inline void flow_add(struct flow *flow, ui
         bursts_add(&flow->bursts, sequence, arrived, delay);
     if (UNLIKELY(detail_wanted(&flow->options->times)))
         detail_add(&flow->options->times, flow->number, sequence, sent, arrived);
+    return true;
 }
 
 /* Reports the intervals and outages so far. Call it about once a second. */

@@ -9,14 +9,16 @@
 #define BATCHER_SAMPLE 128
 #define BATCHER_LATE (2 * MS)
 
-#define CROWD_LEAST_STALL (500 * US)
-/* One long pause is no crowd, so it takes four stalls to reach the limit. */
-#define CROWD_MOST_STALL (3 * MS)
-#define CROWD_STRAIN_LIMIT (10 * MS)
-#define CROWD_BEARABLE 16 /* stalls in one part in this many of the time */
-#define CROWD_FIRST_NAP (500 * US)
-#define CROWD_LONGEST_NAP (8 * MS) /* with 10 % for catching up */
-#define CROWD_HOLD (2 * SECOND)
+#define CONTENTION_LEAST_STALL (500 * US)
+/* One long pause is not contention, so it takes four stalls to reach the limit. */
+#define CONTENTION_MOST_STALL (3 * MS)
+#define CONTENTION_STRAIN_LIMIT (10 * MS)
+#define CONTENTION_BEARABLE 16 /* stalls in one part in this many of the time */
+#define CONTENTION_FIRST_NAP (500 * US)
+#define CONTENTION_LONGEST_NAP (8 * MS) /* with 10 % for catching up */
+#define CONTENTION_LONGEST_HOLD (2 * SECOND)
+/* Spinning for this long with no overload shows that the contention is over. */
+#define CONTENTION_CALM (250 * MS)
 
 __extension__ typedef unsigned __int128 uint128;
 
@@ -82,30 +84,50 @@ void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int
         batcher->size = (unsigned)min_u64(size + max_u64(size / 4, 1), batcher->most);
     else if (late < BATCHER_LATE && load * size < 0.85 * (size - 1))
         batcher->size = size - 1;
+    /* Batches that only served to catch up after a stall end as soon as they have done so. */
+    if (late <= allowed && load < 1) {
+        bool go_back = batcher->proven && batcher->proven < size;
+        if (go_back)
+            batcher->size = batcher->proven;
+        batcher->proven = go_back ? 0 : size;
+    }
     batcher->sends = 0;
     batcher->busy = batcher->allowed = 0;
 }
 
-void crowd_init(struct crowd *crowd, int64_t longest_burst, int64_t catch_up_ppm)
+void contention_init(struct contention *contention, int64_t longest_burst, int64_t catch_up_ppm)
 {
-    int64_t longest = CROWD_LONGEST_NAP * min_i64(catch_up_ppm, 100000) / 100000;
-    *crowd = (struct crowd){.longest_nap = max_i64(min_i64(longest, longest_burst), 1)};
+    int64_t longest = CONTENTION_LONGEST_NAP * min_i64(catch_up_ppm, 100000) / 100000;
+    *contention = (struct contention){.longest_nap = max_i64(min_i64(longest, longest_burst), 1)};
 }
 
-void crowd_observe(struct crowd *crowd, int64_t released, int64_t slip)
+/* How long a nap is kept before a shorter one is tried. It is 16 ms after the first overload and
+ * grows with the square of their number, so only lasting contention brings lasting bursts. */
+static int64_t hold_of(const struct contention *contention)
 {
-    if (UNLIKELY(crowd->nap && released > crowd->relax_at)) {
-        crowd->nap = crowd->nap > CROWD_FIRST_NAP ? crowd->nap / 2 : 0;
-        crowd->relax_at = released + CROWD_HOLD;
+    int64_t stalls = min_i64(contention->overloads, 100) + 3;
+    return min_i64(stalls * stalls * MS, CONTENTION_LONGEST_HOLD);
+}
+
+void contention_observe(struct contention *contention, int64_t released, int64_t slip)
+{
+    if (UNLIKELY(contention->nap && released > contention->relax_at)) {
+        contention->nap = contention->nap > CONTENTION_FIRST_NAP ? contention->nap / 2 : 0;
+        contention->relax_at = released + hold_of(contention);
     }
-    if (LIKELY(slip < CROWD_LEAST_STALL))
+    if (LIKELY(slip < CONTENTION_LEAST_STALL))
         return;
-    int64_t repaid = (released - slip - crowd->stalled_at) / CROWD_BEARABLE;
-    crowd->strain = max_i64(crowd->strain - repaid, 0) + min_i64(slip, CROWD_MOST_STALL);
-    crowd->stalled_at = released;
-    if (crowd->strain > CROWD_STRAIN_LIMIT) {
-        crowd->nap = min_i64(max_i64(2 * crowd->nap, CROWD_FIRST_NAP), crowd->longest_nap);
-        crowd->strain = CROWD_STRAIN_LIMIT - CROWD_MOST_STALL;
-        crowd->relax_at = released + CROWD_HOLD;
-    }
+    int64_t repaid = (released - slip - contention->stalled_at) / CONTENTION_BEARABLE;
+    contention->strain =
+        max_i64(contention->strain - repaid, 0) + min_i64(slip, CONTENTION_MOST_STALL);
+    contention->stalled_at = released;
+    if (contention->strain <= CONTENTION_STRAIN_LIMIT)
+        return;
+    if (contention->nap == 0 && released > contention->relax_at + CONTENTION_CALM)
+        contention->overloads = 0;
+    contention->overloads++;
+    contention->nap =
+        min_i64(max_i64(2 * contention->nap, CONTENTION_FIRST_NAP), contention->longest_nap);
+    contention->strain = CONTENTION_STRAIN_LIMIT - CONTENTION_MOST_STALL;
+    contention->relax_at = released + hold_of(contention);
 }

@@ -48,7 +48,8 @@ static inline int64_t pacer_late(const struct pacer *pacer)
 struct batcher {
     unsigned size;
     unsigned most;
-    unsigned sends; /* in the current sample */
+    unsigned proven; /* the smallest size that has lately held the rate, or 0 */
+    unsigned sends;  /* in the current sample */
     int64_t busy;
     int64_t allowed;
 };
@@ -57,20 +58,22 @@ void batcher_init(struct batcher *batcher, unsigned most);
 /* A send took `cost` of the `allowed` time that its packets stand for. */
 void batcher_observe(struct batcher *batcher, int64_t cost, int64_t allowed, int64_t late);
 
-/* A scheduler makes a task that spins, or wakes very often, wait for the others on its CPU, and
- * catching up cannot repay that. This chooses the shortest sleep with which the stalls cease. */
-struct crowd {
+/* Chooses how long the sender naps while other tasks contend for its CPU. A scheduler makes a task
+ * that spins, or wakes very often, wait for the others, and catching up cannot repay that. The nap
+ * is the shortest with which the stalls cease. */
+struct contention {
     int64_t nap; /* 0 while the sender may spin */
     int64_t longest_nap;
     int64_t strain; /* recent stalls, less what catching up repays with ease */
     int64_t stalled_at;
-    int64_t relax_at;
+    int64_t overloads; /* how often the strain has passed its limit since the last calm spell */
+    int64_t relax_at;  /* when to try a shorter nap */
 };
 
 /* What falls due in a nap leaves as a burst, so no nap is longer than `longest_burst`. A path with
  * little room for catching up has little for bursts, and gets shorter naps still. */
-void crowd_init(struct crowd *crowd, int64_t longest_burst, int64_t catch_up_ppm);
-/* A send put the stream `slip` further behind. */
-void crowd_observe(struct crowd *crowd, int64_t released, int64_t slip);
+void contention_init(struct contention *contention, int64_t longest_burst, int64_t catch_up_ppm);
+/* Records that a send put the stream `slip` further behind. */
+void contention_observe(struct contention *contention, int64_t released, int64_t slip);
 
 #endif

@@ -133,8 +133,10 @@ static uint8_t *slot_of(const struct payload *payload, uint64_t sequence)
 const uint8_t *payload_prepare(struct payload *payload, uint64_t first, struct wire_stamp stamp)
 {
     uint8_t *packets = slot_of(payload, first);
-    for (unsigned i = 0; i < stamp.batch; i++)
+    for (unsigned i = 0; i < stamp.batch; i++) {
         put_headers(payload, packets + i * payload->size, first + i, stamp);
+        stamp.time = (stamp.time & ~(uint64_t)WIRE_CLASS_MASK) | WIRE_BUNCHED;
+    }
     return packets;
 }
 

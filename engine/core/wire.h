@@ -40,7 +40,7 @@ enum wire_stop {
 
 enum wire_field {
     WIRE_CLOCK,      /* the sender's, echoed in the answer */
-    WIRE_TURNAROUND, /* how long the receiver held the request */
+    WIRE_TURNAROUND, /* how long the receiver held the request. START: the round trip */
     WIRE_SIZE,       /* of a probe, or of the step's packets */
     WIRE_SPACING,    /* within one flow */
     WIRE_COUNT,      /* START: packets planned in each flow. END: packets sent in all flows */
@@ -51,9 +51,21 @@ enum wire_field {
     WIRE_RECEIVED,
     WIRE_EXPECTED, /* highest number + 1, summed over the flows */
     WIRE_DROPS,    /* most packets that the receiving socket's drops can stand for */
-    WIRE_SPARE,
+    WIRE_CLASSES,  /* START: 1 if the stamps carry classes.
+                    * OUTCOME: then 1 + the even and leading packets received */
     WIRE_FIELDS,
+    /* An ECHO ends after this field, and gives in it the receiving socket's drops so far. */
+    WIRE_ECHO_DROPS = WIRE_SIZE,
 };
+
+/* How a data packet left the sender. It travels in the low bits of the stamp's time. */
+enum wire_class {
+    WIRE_EVEN,    /* a whole spacing after the packet before it */
+    WIRE_LEADING, /* likewise, but first in a batch or after a pause, so it may head a burst */
+    WIRE_BUNCHED, /* sooner than that, or in the wake of a burst */
+    WIRE_CLASS_COUNT,
+};
+#define WIRE_CLASS_MASK 3
 
 struct wire_message {
     uint8_t type;
@@ -69,7 +81,7 @@ struct wire_stamp {
     uint16_t step;
     uint8_t flow;
     uint8_t batch; /* packets that left for the same deadline */
-    uint64_t time; /* when it left, from the start of the step */
+    uint64_t time; /* when it left, from the start of the step, and its class */
 };
 
 void wire_encode(uint8_t out[WIRE_MESSAGE_BYTES], const uint8_t *token,

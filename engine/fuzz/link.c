@@ -6,12 +6,13 @@
 
 #include "input.h"
 #include "io/sys.h"
+#include "tx/mtu.h"
 #include "tx/ping.h"
 
 #define MOST_AT_ONCE 3
 #define PATIENCE (200 * MS)
 /* More than any call's own limits add up to, once the network has gone quiet. */
-#define LONGEST_QUIET (10 * SECOND)
+#define LONGEST_QUIET (200 * SECOND)
 
 static struct run {
     struct input input;
@@ -73,6 +74,11 @@ unsigned __wrap_net_send(struct net_socket *sock, const uint8_t *bytes, size_t s
     return 0;
 }
 
+uint64_t __wrap_net_drops(struct net_socket *sock)
+{
+    return sock->drops;
+}
+
 static size_t put_answer(uint8_t *out)
 {
     unsigned how = input_byte(&run.input);
@@ -102,7 +108,7 @@ static void release_datagrams(void)
 size_t __wrap_net_receive(struct net_socket *sock, const struct net_datagram **result)
 {
     static struct net_datagram datagrams[MOST_AT_ONCE];
-    (void)sock;
+    sock->drained = true;
     release_datagrams();
     size_t count = input_below(&run.input, MOST_AT_ONCE + 1);
     for (size_t i = 0; i < count; i++) {
@@ -122,8 +128,8 @@ static void ask(enum wire_type request, enum wire_type type)
 {
     struct link_answer answer;
     int64_t began = run.now;
-    if (link_ask(&run.link, (struct wire_message){.type = (uint8_t)request}, WIRE_MESSAGE_BYTES,
-                 type, PATIENCE, &answer) != LINK_OK)
+    if (link_ask(&run.link, (struct wire_message){.type = (uint8_t)request}, type, PATIENCE,
+                 &answer) != LINK_OK)
         return;
     assert(run.token_came && answer.message.type == type);
     assert(answer.round_trip > 0 && answer.round_trip <= run.now - began);
@@ -131,15 +137,15 @@ static void ask(enum wire_type request, enum wire_type type)
 
 static void probe(size_t size)
 {
-    size_t largest;
-    enum link_status status = link_probe(&run.link, size, &largest);
-    assert(largest < size && (largest == 0 || status == LINK_TOO_LARGE));
+    struct mtu mtu = {0};
+    enum link_status status = mtu_probe(&mtu, &run.link, size);
+    assert(!mtu.exact || (mtu.passes < size && status == LINK_TOO_LARGE));
     assert(status != LINK_OK || run.token_came || size <= WIRE_MESSAGE_BYTES);
 }
 
 static void make_call(void)
 {
-    static struct ping ping;
+    static struct ping_figures ping;
     unsigned call = input_below(&run.input, 6);
     size_t size =
         WIRE_SHORTEST_MESSAGE + input_number(&run.input) % (MAX_DATAGRAM - WIRE_SHORTEST_MESSAGE);
@@ -152,7 +158,7 @@ static void make_call(void)
     } else if (call == 3) {
         probe(size);
     } else if (call == 4) {
-        ping_run(&ping, &run.link, size, 4, MS, SECOND);
+        ping_run(&ping, &run.link, &(struct ping_plan){size, 4, MS, SECOND});
         assert(ping.received + ping.refused <= ping.sent && ping.sent <= 4);
     } else {
         link_poll(&run.link);
@@ -168,7 +174,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memcpy(run.link.token, TOKEN, sizeof TOKEN);
     while (run.input.left)
         make_call();
-    assert(run.token_came || (run.link.heard_at == 0 && run.link.round_trip == 0));
+    assert(run.token_came || (run.link.last_message == 0 && run.link.round_trip == 0));
     release_datagrams();
     return 0;
 }

@@ -1,7 +1,7 @@
 /* The receiver's protocol with no socket. The command line has the receiver's options. Answers
  * come out as "answer" events, among the receiver's own.
  *
- *     datagram at= from= port= hex= [length= segment= tos= ttl=]
+ *     datagram at= from= port= hex= [length= segment= tos= ttl= interface=]
  *     tick at= [drops=]
  *     admit, refuse and stop, as the parent would order them */
 #include "rx/intake.h"
@@ -33,6 +33,7 @@ static void deliver(struct intake *intake, const struct args *line)
         .length = script_count(line, "length", (int64_t)captured),
         .tos = (int)script_int(line, "tos", -1),
         .ttl = (int)script_int(line, "ttl", -1),
+        .interface = (int)script_int(line, "interface", 0),
     };
     datagram.segment = script_count(line, "segment", (int64_t)datagram.length);
     intake->host.now = datagram.kernel_time = datagram.time = script_int(line, "at", 0);

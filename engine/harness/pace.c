@@ -5,7 +5,7 @@
  *     due index=
  *     send count= [call-cost= packet-cost=]   reports each send as [due, released, packets]
  *     stall for=
- *     slip at= for=                           reports the nap that the crowd then calls for
+ *     slip at= for=                           reports the nap that the contention then calls for
  *     finish                                  reports the pacer's own figures */
 #include "core/pacer.h"
 #include "script.h"
@@ -13,7 +13,7 @@
 static struct schedule schedule;
 static struct pacer pacer;
 static struct batcher batcher;
-static struct crowd crowd;
+static struct contention contention;
 static uint64_t sent;
 static int64_t now;
 
@@ -67,8 +67,8 @@ int main(int argc, char **argv)
     };
     pacer_init(&pacer, &schedule, script_int(&line, "catch-up-ppm", 100000));
     batcher_init(&batcher, (unsigned)script_count(&line, "most", 1));
-    crowd_init(&crowd, script_int(&line, "longest-burst", SECOND),
-               script_int(&line, "catch-up-ppm", 100000));
+    contention_init(&contention, script_int(&line, "longest-burst", SECOND),
+                    script_int(&line, "catch-up-ppm", 100000));
 
     while (script_next(&line)) {
         if (args_verb_is(&line, "due")) {
@@ -80,9 +80,10 @@ int main(int argc, char **argv)
         } else if (args_verb_is(&line, "stall")) {
             now += script_int(&line, "for", 0);
         } else if (args_verb_is(&line, "slip")) {
-            crowd_observe(&crowd, script_int(&line, "at", 0), script_int(&line, "for", 0));
+            contention_observe(&contention, script_int(&line, "at", 0),
+                               script_int(&line, "for", 0));
             emit_begin("nap");
-            emit_i64("ns", crowd.nap);
+            emit_i64("ns", contention.nap);
             emit_end();
         } else if (args_verb_is(&line, "finish")) {
             report();

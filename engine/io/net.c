@@ -123,6 +123,7 @@ int net_open_sender(struct net_socket *sock, const union net_address *local,
         bind(sock->fd, &local->any, length_of(local)) != 0 ||
         connect(sock->fd, &peer->any, length_of(peer)) != 0)
         return close_after_error(sock);
+    set_option(sock, SOL_SOCKET, SO_RCVBUF, buffer); /* for the echoes of a latency test */
     /* A kernel that lacks segmentation would ignore the request and send one huge datagram. */
     sock->segments = set_option(sock, IPPROTO_UDP, UDP_SEGMENT, 0);
     return 0;
@@ -189,10 +190,12 @@ static void read_control(struct net_socket *sock, struct msghdr *header,
             struct in_pktinfo info;
             memcpy(&info, CMSG_DATA(item), sizeof info);
             local->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr = info.ipi_spec_dst};
+            datagram->interface = info.ipi_ifindex;
         } else if (is(item, IPPROTO_IPV6, IPV6_PKTINFO)) {
             struct in6_pktinfo info;
             memcpy(&info, CMSG_DATA(item), sizeof info);
             local->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_addr = info.ipi6_addr};
+            datagram->interface = (int)info.ipi6_ifindex;
         }
     }
 }
@@ -230,7 +233,9 @@ static unsigned read_batch(struct net_socket *sock, struct reading how,
         };
     }
     int count = recvmmsg(sock->fd, messages, how.batch, MSG_TRUNC | how.flags, NULL);
-    sock->drained = count < (int)how.batch;
+    /* The kernel skips a datagram with a bad checksum, so only an empty queue ends a batch early.
+     * Any error but EAGAIN is about an earlier send, and says nothing of the queue. */
+    sock->drained = count < 0 ? errno == EAGAIN : count < (int)how.batch;
     if (count <= 0)
         return 0;
 
@@ -243,6 +248,7 @@ static unsigned read_batch(struct net_socket *sock, struct reading how,
         datagram->captured = min_u64(datagram->length, how.room);
         datagram->kernel_time = datagram->time = now;
         datagram->tos = datagram->ttl = -1;
+        datagram->interface = 0;
         datagram->route.local.any.sa_family = 0;
         read_control(sock, &messages[i].msg_hdr, datagram, now);
     }
@@ -314,6 +320,17 @@ void net_answer(struct net_socket *sock, const struct net_route *route, const ui
     sendmsg(sock->fd, &header, 0); /* The sender asks again if this is lost. */
 }
 
+/* Whether this host made the ICMP error itself, as it does when a neighbour does not answer. */
+static bool is_own(const struct net_socket *sock, const struct cmsghdr *item)
+{
+    union net_address local, offender = {0};
+    size_t at = sizeof(struct sock_extended_err);
+    memcpy(&offender, CMSG_DATA(item) + at,
+           min_u64(item->cmsg_len - CMSG_LEN(at), sizeof offender));
+    net_local_address(sock, &local);
+    return net_same_host(&local, &offender);
+}
+
 bool net_collect_errors(struct net_socket *sock)
 {
     bool from_path = false;
@@ -330,6 +347,7 @@ bool net_collect_errors(struct net_socket *sock)
             memcpy(&error, CMSG_DATA(item), sizeof error);
             if (error.ee_origin == SO_EE_ORIGIN_ICMP || error.ee_origin == SO_EE_ORIGIN_ICMP6) {
                 sock->path_errno = (int)error.ee_errno;
+                sock->neighbour_failures += error.ee_errno == EHOSTUNREACH && is_own(sock, item);
                 from_path = true;
             }
         }
@@ -381,6 +399,15 @@ static int send_once(struct net_socket *sock, const uint8_t *bytes, size_t size,
     return send_each(sock, bytes, size, count);
 }
 
+/* Whether an ICMP error can make a send fail like this. Its report may be gone from the queue. */
+static bool may_be_icmp(int error)
+{
+    return error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH ||
+           error == EHOSTDOWN || error == ENONET || error == EACCES || error == ENOPROTOOPT ||
+           error == EPROTO;
+}
+
+/* A send that reports an ICMP error also clears it, so a failure that repeats is this host's. */
 unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
 {
     for (int attempt = 0; attempt < 8; attempt++) {
@@ -388,8 +415,9 @@ unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, un
         if (LIKELY(sent > 0))
             return (unsigned)sent;
         int error = errno;
-        bool about_an_earlier_packet = error != EAGAIN && error != ENOBUFS &&
-                                       (net_collect_errors(sock) || error == ECONNREFUSED);
+        bool about_an_earlier_packet =
+            error != EAGAIN && error != ENOBUFS &&
+            (net_collect_errors(sock) || (attempt < 2 && may_be_icmp(error)));
         errno = error;
         if (!about_an_earlier_packet)
             break;

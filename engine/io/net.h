@@ -36,6 +36,7 @@ struct net_datagram {
     int64_t time;        /* the NIC's, if it gives one */
     int tos;             /* -1 if unknown */
     int ttl;
+    int interface; /* its index, or 0 if unknown */
     struct net_route route;
 };
 
@@ -52,7 +53,8 @@ struct net_socket {
     bool segments; /* UDP_SEGMENT has not failed */
     uint32_t drops_read;
     uint64_t drops;
-    int path_errno; /* the latest ICMP error; the reader clears it */
+    int path_errno;              /* the latest ICMP error; the reader clears it */
+    uint64_t neighbour_failures; /* packets that this host gave up for want of a next hop */
     struct arrival_clock clock;
 };
 

@@ -7,8 +7,6 @@
 #define GATHER_TIME (3 * SECOND)
 /* Time for every station to ask again and hear when to start. */
 #define START_NOTICE (400 * MS)
-/* The status also keeps our address in the tables of switches and firewalls. */
-#define STATUS_EVERY (250 * MS)
 #define STOP_EVERY (20 * MS)
 #define MAX_COUNT (INT64_MAX / MAX_FLOWS)
 
@@ -31,6 +29,7 @@ void intake_init(struct intake *intake, const struct args *args, intake_send_fn 
         struct station *station = &intake->stations[i];
         station->first_flow = i * intake->flows_each;
         station->flow_count = intake->flows_each;
+        station->give_up = args_int(args, "give-up-ns", 0, 0, MAX_TIME);
         for (unsigned flow = 0; flow < station->flow_count; flow++)
             intake->by_flow[station->first_flow + flow] = station;
     }
@@ -63,7 +62,7 @@ static void announce(const char *event, const struct station *station)
     emit_end();
 }
 
-static void announce_peer(const struct station *station)
+static void announce_peer(const struct station *station, int interface)
 {
     char text[NET_ADDRESS_TEXT];
     emit_begin("peer");
@@ -72,6 +71,7 @@ static void announce_peer(const struct station *station)
     emit_text("address", text);
     net_format(text, &station->route.local);
     emit_text("local", text);
+    emit_i64("interface", interface);
     emit_end();
 }
 
@@ -163,6 +163,7 @@ static void converse(struct intake *intake, struct station *station,
         } else if (request->type == WIRE_PROBE && request->value[WIRE_SIZE] == (int64_t)length) {
             station->largest_probe = max_u64(station->largest_probe, length);
             answer->type = WIRE_ECHO;
+            answer->value[WIRE_ECHO_DROPS] = (int64_t)intake->host.drops;
         }
     }
     if (station->stop && request->type != WIRE_END && request->type != WIRE_BYE) {
@@ -189,12 +190,12 @@ static bool take_message(struct intake *intake, const struct net_datagram *datag
             return false;
         station->state = STATION_PENDING;
         station->route = datagram->route;
-        announce_peer(station);
+        announce_peer(station, datagram->interface);
     } else if (!net_same_host(&station->route.peer, &datagram->route.peer)) {
         return false; /* The parent's decision was about the other address. */
     }
     station->route = datagram->route;
-    station->heard_at = datagram->kernel_time;
+    station->last_message = datagram->kernel_time;
     station->bytes_unanswered += length;
 
     struct wire_message answer = {.step = request.step};
@@ -230,6 +231,8 @@ static bool take_data(struct intake *intake, const struct net_datagram *datagram
 
     station->last_data = datagram->kernel_time;
     station->bytes_unanswered += length;
+    if (UNLIKELY(datagram->interface != station->last_interface))
+        station_note_interface(station, datagram->interface);
     if (UNLIKELY(stamp.batch > intake->sender_batch))
         intake->sender_batch = stamp.batch;
     if (UNLIKELY(intake->check_payload) &&
@@ -238,8 +241,9 @@ static bool take_data(struct intake *intake, const struct net_datagram *datagram
         return true;
     }
     station_note_header(station, datagram->tos, datagram->ttl);
-    flow_add(station->flows[stamp.flow - station->first_flow], sequence, (int64_t)stamp.time,
-             datagram->time);
+    struct flow *flow = station->flows[stamp.flow - station->first_flow];
+    if (flow_add(flow, sequence, (int64_t)(stamp.time & ~station->class_mask), datagram->time))
+        flow->by_class[min_u64(stamp.time & station->class_mask, WIRE_BUNCHED)]++;
     return true;
 }
 
@@ -283,18 +287,18 @@ static bool is_due(int64_t *next, int64_t now, int64_t period)
 void intake_tick(struct intake *intake)
 {
     int64_t now = intake->host.now;
-    bool status = is_due(&intake->next_status, now, intake->stop ? STOP_EVERY : STATUS_EVERY);
     bool checkpoint = is_due(&intake->next_checkpoint, now, SECOND);
     bool alive = is_due(&intake->next_alive, now, SECOND);
     for (unsigned i = 0; i < intake->station_count; i++) {
         struct station *station = &intake->stations[i];
         if (station_step_is_over(station, &intake->host))
             station_conclude(station, &intake->host);
-        if (status && station->state == STATION_STREAMING)
+        if (station->state == STATION_STREAMING &&
+            is_due(&station->next_status, now, intake->stop ? STOP_EVERY : station->status_period))
             send_status(intake, station);
         if (checkpoint && station_in_step(station))
             station_checkpoint(station, &intake->host);
-        if (alive && station->state == STATION_IDLE && now - station->heard_at < SECOND)
+        if (alive && station->state == STATION_IDLE && now - station->last_message < SECOND)
             announce("alive", station);
     }
 }
@@ -304,9 +308,10 @@ void intake_order(struct intake *intake, const struct args *order)
     unsigned why = (unsigned)args_int(order, "why", UINT8_MAX, 1, UINT8_MAX);
     if (args_verb_is(order, "stop")) {
         intake->stop = why;
-        intake->next_status = 0;
-        for (unsigned i = 0; i < intake->station_count; i++)
+        for (unsigned i = 0; i < intake->station_count; i++) {
             intake->stations[i].stop = why;
+            intake->stations[i].next_status = 0;
+        }
         return;
     }
     struct station *station = intake->by_flow[args_int(order, "station", 0, 0, MAX_FLOWS - 1)];

@@ -29,7 +29,6 @@ struct intake {
     struct host_sample host; /* the caller keeps its time and drops fresh */
     unsigned sender_batch;   /* most packets that a sender has sent for one deadline */
     uint64_t foreign;
-    int64_t next_status;
     int64_t next_checkpoint;
     int64_t next_alive;
 };

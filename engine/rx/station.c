@@ -10,6 +10,30 @@
 #define LONGEST_DRAIN (2 * SECOND)
 /* How long after its limit a step that was never ended is given up. */
 #define GRACE (1500 * MS)
+/* A step has about this many STATUS messages. They also keep our address in the tables of switches
+ * and firewalls. */
+#define STATUSES_PER_STEP 16
+#define SHORTEST_STATUS_PERIOD (20 * MS)
+#define LONGEST_STATUS_PERIOD (250 * MS)
+
+void station_note_interface(struct station *station, int interface)
+{
+    station->last_interface = interface;
+    for (unsigned i = 0; i < station->interface_count; i++) {
+        if (station->interfaces[i] == interface)
+            return;
+    }
+    if (interface && station->interface_count < STATION_INTERFACES)
+        station->interfaces[station->interface_count++] = interface;
+}
+
+/* How long the step is planned to take. A START does not give the pauses between bursts. */
+static int64_t span_of(const struct wire_message *start)
+{
+    const int64_t *value = start->value;
+    bool fits = value[WIRE_COUNT] <= value[WIRE_SPAN] / value[WIRE_SPACING];
+    return fits && !value[WIRE_BURST] ? value[WIRE_COUNT] * value[WIRE_SPACING] : value[WIRE_SPAN];
+}
 
 void station_admit(struct station *station, struct flow_options *options)
 {
@@ -35,7 +59,14 @@ void station_begin(struct station *station, const struct wire_message *start, in
     station->spacing = start->value[WIRE_SPACING];
     station->count = (uint64_t)start->value[WIRE_COUNT];
     station->drain = clamp_i64(start->value[WIRE_DRAIN], LINGER, LONGEST_DRAIN);
-    station->give_up_at = host->now + wait + start->value[WIRE_SPAN] + GRACE;
+    station->give_up_at = host->now + wait + start->value[WIRE_SPAN] + GRACE +
+                          2 * min_i64(start->value[WIRE_TURNAROUND], LONGEST_ROUND_TRIP);
+    station->status_period = clamp_i64(span_of(start) / STATUSES_PER_STEP, SHORTEST_STATUS_PERIOD,
+                                       LONGEST_STATUS_PERIOD);
+    station->next_status = host->now + station->status_period;
+    station->class_mask = start->value[WIRE_CLASSES] ? WIRE_CLASS_MASK : 0;
+    station->last_interface = 0;
+    station->interface_count = 0;
     station->last_data = host->now;
     station->began = *host;
     station->corrupted = station->ecn_marked = station->dscps = 0;
@@ -59,17 +90,22 @@ struct wire_message station_summary(const struct station *station, enum wire_typ
         const struct flow *flow = station->flows[i];
         message.value[WIRE_RECEIVED] += (int64_t)flow->tally.received;
         message.value[WIRE_EXPECTED] += (int64_t)flow->tally.expected;
+        message.value[WIRE_CLASSES] +=
+            (int64_t)(flow->by_class[WIRE_EVEN] + flow->by_class[WIRE_LEADING]);
         message.value[WIRE_SPAN] =
             max_i64(message.value[WIRE_SPAN], flow->gaps.last - flow->gaps.first);
     }
+    message.value[WIRE_CLASSES] = station->class_mask ? message.value[WIRE_CLASSES] + 1 : 0;
     message.value[WIRE_DROPS] = (int64_t)((host->drops - station->began.drops) * host->joined);
     return message;
 }
 
 bool station_step_is_over(const struct station *station, const struct host_sample *host)
 {
-    if (station->state == STATION_STREAMING)
-        return host->now > station->give_up_at;
+    if (station->state == STATION_STREAMING) {
+        int64_t silent = host->now - max_i64(station->last_data, station->last_message);
+        return host->now > station->give_up_at || (station->give_up && silent > station->give_up);
+    }
     if (station->state != STATION_DRAINING)
         return false;
     uint64_t received = (uint64_t)station_summary(station, WIRE_STATUS, host).value[WIRE_RECEIVED];
@@ -105,10 +141,16 @@ static void report(const struct station *station, const char *event, const struc
     emit_u64("ecn-marked", station->ecn_marked);
     emit_set("dscp", &station->dscps, 64);
     emit_set("ttl", station->ttls, 256);
+    emit_list("interfaces");
+    for (unsigned i = 0; i < station->interface_count; i++)
+        emit_i64(NULL, station->interfaces[i]);
+    emit_list_end();
     emit_list("flows");
     for (unsigned i = 0; i < station->flow_count; i++) {
         emit_object(NULL);
         flow_emit(station->flows[i]);
+        if (station->class_mask)
+            emit_counts("received-by-class", station->flows[i]->by_class, WIRE_CLASS_COUNT);
         emit_object_end();
     }
     emit_list_end();

@@ -6,6 +6,8 @@
 #include "core/payload.h"
 #include "io/net.h"
 
+#define STATION_INTERFACES 8
+
 enum station_state {
     STATION_ABSENT,
     STATION_PENDING, /* it has said hello, and the parent has not yet decided */
@@ -29,18 +31,22 @@ struct station {
     unsigned flow_count;
     struct flow *flows[MAX_FLOWS];
     struct net_route route;
-    bool waiting;   /* for the other stations */
-    bool concluded; /* `outcome` is that of `step` */
+    int64_t give_up; /* the longest silence that a step outlasts; 0 for any */
+    bool waiting;    /* for the other stations */
+    bool concluded;  /* `outcome` is that of `step` */
     size_t largest_probe;
-    int64_t heard_at;
+    int64_t last_message;
     uint64_t bytes_unanswered; /* our own messages must stay smaller than this */
 
     uint16_t step;
     size_t size;
     int64_t spacing;
-    uint64_t count; /* planned in each flow */
-    uint64_t sent;  /* in all flows, once it has said */
+    uint64_t count;      /* planned in each flow */
+    uint64_t sent;       /* in all flows, once it has said */
+    uint64_t class_mask; /* the bits of a stamp's time that hold a class; none in older senders' */
     int64_t drain;
+    int64_t status_period;
+    int64_t next_status;
     int64_t give_up_at;
     int64_t ended_at;
     int64_t last_data;
@@ -51,6 +57,9 @@ struct station {
     uint64_t ecn_marked;
     uint64_t dscps;
     uint64_t ttls[4];
+    int last_interface;
+    unsigned interface_count;
+    int interfaces[STATION_INTERFACES]; /* on which the step's data arrived */
     struct wire_message outcome;
 };
 
@@ -69,6 +78,7 @@ static inline void station_note_header(struct station *station, int tos, int ttl
         station->ttls[ttl >> 6 & 3] |= UINT64_C(1) << (ttl & 63);
 }
 
+void station_note_interface(struct station *station, int interface);
 void station_admit(struct station *station, struct flow_options *options);
 void station_free(struct station *station);
 /* `start` must have been checked. The stream begins after `wait`. */

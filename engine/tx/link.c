@@ -6,15 +6,16 @@
 
 #define FIRST_RETRY (2 * MS)
 #define SLOWEST_RETRY (50 * MS)
+/* A receiver takes a sender for alive if it has sent something within the last second. */
+#define KEEPALIVE_EVERY (250 * MS)
 /* One ICMP error may be stale or forged. */
 #define REFUSED_FOR SECOND
-#define PROBE_PATIENCE SECOND
-#define SEARCH_TIME (2 * SECOND)
+#define READS_PER_POLL 16
 
 const char *link_status_name(enum link_status status)
 {
-    static const char *const names[] = {"ok",      "no-answer",    "too-large",
-                                        "stopped", "peer-stopped", "peer-gone"};
+    static const char *const names[] = {"ok",           "no-answer", "too-large",  "stopped",
+                                        "peer-stopped", "peer-gone", "peer-silent"};
     return names[status];
 }
 
@@ -22,6 +23,13 @@ static void halt(struct link *link, enum link_status why)
 {
     if (link->halt == LINK_OK)
         link->halt = why;
+}
+
+void link_begin_step(struct link *link, uint16_t step)
+{
+    link->step = step;
+    link->step_began = sys_now();
+    link->statuses = (struct statuses){0};
 }
 
 static void take_orders(struct link *link)
@@ -39,8 +47,8 @@ static void take_errors(struct link *link, int64_t now)
     net_collect_errors(sock);
     if (sock->path_errno)
         link->last_errno = sock->path_errno;
-    if (sock->path_errno == ECONNREFUSED && link->heard_at) {
-        if (link->refused_since <= link->heard_at)
+    if (sock->path_errno == ECONNREFUSED && link->last_message) {
+        if (link->refused_since <= link->last_message)
             link->refused_since = now;
         else if (now - link->refused_since > REFUSED_FOR)
             halt(link, LINK_PEER_GONE);
@@ -48,42 +56,58 @@ static void take_errors(struct link *link, int64_t now)
     sock->path_errno = 0;
 }
 
-/* Returns whether a message of this type came, as the answer to a request since `since`. */
-static bool take_messages(struct link *link, enum wire_type type, int64_t since,
-                          struct link_answer *answer)
+static void take_answer(struct link *link, const struct wire_message *message, int64_t arrived)
 {
-    bool answered = false;
-    const struct net_datagram *datagrams;
-    size_t count = net_receive(&link->sockets[0], &datagrams);
-    for (size_t i = 0; i < count && !link->blind; i++) {
-        struct wire_message message;
-        if (!wire_decode(&message, link->token, datagrams[i].bytes, datagrams[i].captured) ||
-            message.type < WIRE_READY || message.first_flow != link->first_flow)
-            continue;
-        int64_t arrived = link->heard_at = datagrams[i].kernel_time;
-        int64_t asked_at = message.value[WIRE_CLOCK];
-        if (message.type == WIRE_STOP) {
-            link->peer_stop = message.stop;
-            halt(link, LINK_PEER_STOPPED);
-        } else if (message.type == WIRE_STATUS && message.step == link->step) {
-            link->status = message;
-        } else if (message.type == type && asked_at >= since && asked_at <= arrived && !answered) {
-            int64_t round_trip = max_i64(arrived - asked_at - message.value[WIRE_TURNAROUND], 1);
-            *answer = (struct link_answer){message, asked_at, arrived, round_trip};
-            if (link->round_trip == 0 || round_trip < link->round_trip)
-                link->round_trip = round_trip;
-            answered = true;
-        }
+    struct link_answer answer = {*message, message->value[WIRE_CLOCK], arrived, 0};
+    if (answer.asked_at == 0 || answer.asked_at > link->last_request)
+        return;
+    int64_t held = min_i64(message->value[WIRE_TURNAROUND], MAX_TIME);
+    answer.round_trip = max_i64(arrived - answer.asked_at - held, 1);
+    if (link->round_trip == 0 || answer.round_trip < link->round_trip)
+        link->round_trip = min_i64(answer.round_trip, LONGEST_ROUND_TRIP);
+    if (link->listener.take)
+        link->listener.take(link->listener.context, &answer);
+}
+
+static void take_message(struct link *link, const struct net_datagram *datagram)
+{
+    struct wire_message message;
+    if (link->blind || !wire_decode(&message, link->token, datagram->bytes, datagram->captured) ||
+        message.type < WIRE_READY || message.first_flow != link->first_flow)
+        return;
+    link->last_message = datagram->kernel_time;
+    if (message.type == WIRE_STOP) {
+        link->peer_stop = message.stop;
+        halt(link, LINK_PEER_STOPPED);
+    } else if (message.type != WIRE_STATUS) {
+        take_answer(link, &message, datagram->kernel_time);
+    } else if (message.step == link->step) {
+        statuses_add(&link->statuses,
+                     (struct status){message.value[WIRE_EXPECTED], message.value[WIRE_RECEIVED]});
     }
-    return answered;
+}
+
+static void read_socket(struct link *link, int64_t now)
+{
+    take_errors(link, now);
+    for (int reads = 0; reads < READS_PER_POLL; reads++) {
+        const struct net_datagram *datagrams;
+        size_t count = net_receive(&link->sockets[0], &datagrams);
+        for (size_t i = 0; i < count; i++)
+            take_message(link, &datagrams[i]);
+        if (link->sockets[0].drained)
+            break;
+    }
 }
 
 void link_poll(struct link *link)
 {
-    struct link_answer unused;
+    int64_t now = sys_now();
     take_orders(link);
-    take_errors(link, sys_now());
-    take_messages(link, WIRE_READY, INT64_MAX, &unused);
+    read_socket(link, now);
+    if (link->give_up && link->last_message &&
+        now - max_i64(link->last_message, link->step_began) > link->give_up)
+        halt(link, LINK_PEER_SILENT);
 }
 
 bool link_send(struct link *link, struct wire_message *message, size_t size)
@@ -92,7 +116,7 @@ bool link_send(struct link *link, struct wire_message *message, size_t size)
     message->first_flow = (uint8_t)link->first_flow;
     message->flows = (uint8_t)link->flows;
     message->step = link->step;
-    message->value[WIRE_CLOCK] = sys_now();
+    message->value[WIRE_CLOCK] = link->last_request = max_i64(sys_now(), link->last_request + 1);
     wire_encode(bytes, link->token, message);
     if (net_send(&link->sockets[0], bytes, size, 1))
         return true;
@@ -100,93 +124,82 @@ bool link_send(struct link *link, struct wire_message *message, size_t size)
     return false;
 }
 
-bool link_await(struct link *link, enum wire_type type, int64_t since, int64_t deadline,
-                struct link_answer *answer)
+/* Waits for the socket or the parent, and greets a receiver again that has had nothing lately. */
+static void keep_alive_until(struct link *link, int64_t deadline)
 {
-    enum link_status before = link->halt;
-    for (;;) {
-        int64_t now = sys_now();
-        take_errors(link, now);
-        if (take_messages(link, type, since, answer))
-            return true;
-        take_orders(link);
-        if (now >= deadline || link->halt != before || link->quit)
-            return false;
-        sys_wait(link->sockets[0].fd, deadline - now);
+    int64_t now = sys_now();
+    if (link->last_message && link->halt == LINK_OK) {
+        if (now - link->last_request >= KEEPALIVE_EVERY)
+            link_send(link, &(struct wire_message){.type = WIRE_HELLO}, WIRE_SHORTEST_MESSAGE);
+        deadline = min_i64(deadline, link->last_request + KEEPALIVE_EVERY);
     }
+    sys_wait(link->sockets[0].fd, deadline - now);
 }
 
-enum link_status link_ask(struct link *link, struct wire_message request, size_t size,
-                          enum wire_type type, int64_t patience, struct link_answer *answer)
+void link_wait(struct link *link, int64_t deadline)
+{
+    keep_alive_until(link, deadline);
+    link_poll(link);
+}
+
+void link_idle(struct link *link)
+{
+    keep_alive_until(link, sys_now() + SECOND);
+    read_socket(link, sys_now());
+}
+
+/* What link_ask is waiting for. */
+struct question {
+    enum wire_type type;
+    int64_t since;
+    struct link_answer *answer;
+    bool answered;
+};
+
+static void match_answer(void *context, const struct link_answer *answer)
+{
+    struct question *question = context;
+    if (question->answered || answer->message.type != question->type ||
+        answer->asked_at < question->since)
+        return;
+    *question->answer = *answer;
+    question->answered = true;
+}
+
+static enum link_status repeat(struct link *link, struct wire_message request,
+                               const struct question *question, int64_t patience)
 {
     /* A step that was stopped still needs its outcome. */
     bool despite_halt = request.type == WIRE_END;
     bool may_be_told_to_wait = request.type == WIRE_END || request.type == WIRE_START;
-    int64_t since = sys_now();
-    int64_t deadline = since + patience;
-    for (int64_t retry = FIRST_RETRY; !link->quit; retry = min_i64(2 * retry, SLOWEST_RETRY)) {
+    int64_t deadline = question->since + patience;
+    int64_t retry = FIRST_RETRY;
+    for (int64_t next = 0; !question->answered;) {
+        if (link->quit)
+            return LINK_STOPPED;
         if (link->halt != LINK_OK && (!despite_halt || link->halt == LINK_PEER_GONE))
             return link->halt;
-        if (!link_send(link, &request, size) && link->last_errno == EMSGSIZE)
-            return LINK_TOO_LARGE;
-        if (link_await(link, type, since, min_i64(sys_now() + retry, deadline), answer))
-            return LINK_OK;
         if (may_be_told_to_wait)
-            deadline = max_i64(deadline, link->heard_at + patience);
-        if (sys_now() >= deadline)
+            deadline = max_i64(deadline, link->last_message + patience);
+        int64_t now = sys_now();
+        if (now >= deadline && next)
             return LINK_NO_ANSWER;
-    }
-    return LINK_STOPPED;
-}
-
-static enum link_status probe_once(struct link *link, size_t size, int64_t patience)
-{
-    struct link_answer answer;
-    struct wire_message probe = {.type = WIRE_PROBE, .value[WIRE_SIZE] = (int64_t)size};
-    return link_ask(link, probe, size, WIRE_ECHO, patience + link->round_trip, &answer);
-}
-
-/* Halves the range, but tries Ethernet's usual limits first: on a long path each miss is slow. */
-static size_t next_guess(const struct link *link, size_t passes, size_t fails)
-{
-    static const size_t mtus[] = {1500, 9000};
-    size_t headers = link->sockets[0].family == AF_INET ? 28 : 48;
-    for (size_t i = 0; i < sizeof mtus / sizeof *mtus; i++) {
-        for (size_t size = mtus[i] - headers; size <= mtus[i] - headers + 1; size++) {
-            if (passes < size && size < fails)
-                return size;
+        if (now >= next) {
+            link_send(link, &request, WIRE_MESSAGE_BYTES);
+            next = now + retry;
+            retry = min_i64(2 * retry, SLOWEST_RETRY);
         }
+        link_wait(link, min_i64(next, deadline));
     }
-    return passes + (fails - passes) / 2;
+    return LINK_OK;
 }
 
-enum link_status link_probe(struct link *link, size_t size, size_t *largest)
+enum link_status link_ask(struct link *link, struct wire_message request, enum wire_type type,
+                          int64_t patience, struct link_answer *answer)
 {
-    *largest = 0;
-    if (size <= WIRE_MESSAGE_BYTES)
-        return LINK_OK;
-    enum link_status status = probe_once(link, size, PROBE_PATIENCE);
-    if (status != LINK_NO_ANSWER && status != LINK_TOO_LARGE)
-        return status;
-
-    /* It is only the size if small probes still pass, and the full size still does not. */
-    status = probe_once(link, WIRE_MESSAGE_BYTES, PROBE_PATIENCE);
-    if (status != LINK_OK)
-        return status;
-    if (probe_once(link, size, 100 * MS) == LINK_OK)
-        return LINK_OK;
-
-    size_t passes = WIRE_MESSAGE_BYTES;
-    size_t fails = size;
-    int64_t deadline = sys_now() + SEARCH_TIME;
-    while (fails - passes > 1 && link->halt == LINK_OK && sys_now() < deadline) {
-        size_t guess = next_guess(link, passes, fails);
-        if (probe_once(link, guess, 100 * MS) == LINK_OK)
-            passes = guess;
-        else
-            fails = guess;
-    }
-    if (fails - passes == 1 && link->halt == LINK_OK)
-        *largest = passes;
-    return LINK_TOO_LARGE;
+    struct question question = {type, max_i64(sys_now(), link->last_request + 1), answer, false};
+    link->listener = (struct link_listener){match_answer, &question};
+    enum link_status status = repeat(link, request, &question, patience + 2 * link->round_trip);
+    link->listener.take = NULL;
+    return status;
 }

@@ -2,6 +2,7 @@
 #ifndef UDPMON_LINK_H
 #define UDPMON_LINK_H
 
+#include "core/statuses.h"
 #include "core/wire.h"
 #include "io/net.h"
 
@@ -13,6 +14,20 @@ enum link_status {
     LINK_STOPPED,      /* by our parent */
     LINK_PEER_STOPPED, /* by the receiver */
     LINK_PEER_GONE,    /* its port is closed */
+    LINK_PEER_SILENT,  /* for longer than `give_up` */
+};
+
+struct link_answer {
+    struct wire_message message;
+    int64_t asked_at; /* no two requests have the same */
+    int64_t arrived;
+    int64_t round_trip; /* without the time that the receiver held the request */
+};
+
+/* Takes the answers that come while it is the link's listener. */
+struct link_listener {
+    void (*take)(void *context, const struct link_answer *answer);
+    void *context;
 };
 
 struct link {
@@ -20,41 +35,39 @@ struct link {
     unsigned first_flow;
     unsigned flows;
     struct net_socket sockets[MAX_FLOWS];
-    bool blind; /* the far end is not ours: send it nothing but data, and expect nothing */
+    bool blind;      /* the far end is not ours: send it nothing but data, and expect nothing */
+    int64_t give_up; /* the longest silence that a step outlasts; 0 for any */
 
     uint16_t step;
+    int64_t step_began;
     enum link_status halt; /* LINK_OK until something says stop */
     bool quit;
     unsigned peer_stop;
-    int last_errno; /* the latest refused send or ICMP error */
-    int64_t heard_at;
+    int last_errno;       /* the latest refused send or ICMP error */
+    int64_t last_request; /* when we last sent a message */
+    int64_t last_message; /* when the receiver's latest arrived; 0 before the first */
     int64_t refused_since;
     int64_t round_trip; /* the shortest so far; 0 before the first */
-    struct wire_message status;
-};
-
-struct link_answer {
-    struct wire_message message;
-    int64_t asked_at;
-    int64_t arrived;
-    int64_t round_trip; /* without the time that the receiver held the request */
+    struct statuses statuses;
+    struct link_listener listener;
 };
 
 const char *link_status_name(enum link_status status);
 
+void link_begin_step(struct link *link, uint16_t step);
 /* Takes in the parent's orders, the receiver's messages and ICMP errors, without waiting. */
 void link_poll(struct link *link);
+/* Waits until something comes or until `deadline`, and polls. It may return sooner. Meanwhile it
+ * lets the receiver know that we are still there. */
+void link_wait(struct link *link, int64_t deadline);
+/* The same between steps, where it leaves the parent's orders to the caller. */
+void link_idle(struct link *link);
 
 /* Sends a message, padded or cut to `size` bytes. Returns whether the kernel took it. */
 bool link_send(struct link *link, struct wire_message *message, size_t size);
-/* Waits until `deadline` for the answer to a request that was sent at or after `since`. */
-bool link_await(struct link *link, enum wire_type type, int64_t since, int64_t deadline,
-                struct link_answer *answer);
-/* Repeats a request until it is answered. A receiver that says "wait" renews the patience. */
-enum link_status link_ask(struct link *link, struct wire_message request, size_t size,
-                          enum wire_type type, int64_t patience, struct link_answer *answer);
-
-/* Finds whether datagrams of `size` pass. If not, gives the largest size that does. */
-enum link_status link_probe(struct link *link, size_t size, size_t *largest);
+/* Repeats a request until it is answered, for `patience` and two round trips. A receiver that says
+ * "wait" renews the patience. */
+enum link_status link_ask(struct link *link, struct wire_message request, enum wire_type type,
+                          int64_t patience, struct link_answer *answer);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "control/emit.h"
 #include "io/sys.h"
+#include "tx/mtu.h"
 #include "tx/ping.h"
 #include "tx/stream.h"
 
@@ -13,8 +14,7 @@ struct sender {
     bool may_batch;
     int64_t hello_patience;
     bool greeted;
-    size_t size_passed;
-    size_t largest_size; /* after a failed probe, if it was found */
+    struct mtu mtu;
 };
 
 static void open_sockets(struct link *link, const struct args *args)
@@ -40,28 +40,20 @@ static void open_sockets(struct link *link, const struct args *args)
 }
 
 /* Makes sure that the receiver is there and that packets of this size reach it. */
-static enum link_status clear_the_way(struct sender *sender, size_t size)
+static enum link_status greet_and_probe(struct sender *sender, size_t size)
 {
     struct link *link = &sender->link;
-    sender->largest_size = 0;
     if (link->blind)
         return link->halt;
     if (!sender->greeted) {
         struct link_answer answer;
-        enum link_status status =
-            link_ask(link, (struct wire_message){.type = WIRE_HELLO}, WIRE_MESSAGE_BYTES,
-                     WIRE_READY, sender->hello_patience, &answer);
+        enum link_status status = link_ask(link, (struct wire_message){.type = WIRE_HELLO},
+                                           WIRE_READY, sender->hello_patience, &answer);
         if (status != LINK_OK)
             return status;
         sender->greeted = true;
     }
-    if (size > sender->size_passed) {
-        enum link_status status = link_probe(link, size, &sender->largest_size);
-        if (status != LINK_OK)
-            return status;
-        sender->size_passed = size;
-    }
-    return link->halt;
+    return link->halt != LINK_OK ? link->halt : mtu_probe(&sender->mtu, link, size);
 }
 
 static void begin_report(const struct sender *sender, enum link_status status, size_t size)
@@ -71,9 +63,9 @@ static void begin_report(const struct sender *sender, enum link_status status, s
     emit_u64("step", link->step);
     emit_text("status", link_status_name(status));
     emit_bool("answered", sender->greeted);
-    emit_bool("size-passed", size <= sender->size_passed);
-    if (sender->largest_size)
-        emit_u64("largest-size", sender->largest_size);
+    emit_bool("size-passed", size <= sender->mtu.passes);
+    if (sender->mtu.exact && size > sender->mtu.passes)
+        emit_u64("largest-size", sender->mtu.passes);
     if (link->round_trip)
         emit_i64("round-trip-ns", link->round_trip);
     if (link->peer_stop)
@@ -115,9 +107,10 @@ static enum link_status agree_start(struct link *link, const struct stream_plan 
             .value[WIRE_BURST] = (int64_t)plan->schedule.burst_size,
             .value[WIRE_SPAN] = plan->limit,
             .value[WIRE_DRAIN] = drain,
+            .value[WIRE_TURNAROUND] = link->round_trip,
+            .value[WIRE_CLASSES] = 1,
         };
-        enum link_status status = link_ask(link, request, WIRE_MESSAGE_BYTES, WIRE_GO,
-                                           ANSWER_PATIENCE + link->round_trip, &answer);
+        enum link_status status = link_ask(link, request, WIRE_GO, ANSWER_PATIENCE, &answer);
         if (status != LINK_OK)
             return status;
     }
@@ -130,8 +123,7 @@ static bool ask_outcome(struct link *link, uint64_t sent, struct wire_message *o
 {
     struct link_answer answer;
     struct wire_message request = {.type = WIRE_END, .value[WIRE_COUNT] = (int64_t)sent};
-    if (link->blind || link_ask(link, request, WIRE_MESSAGE_BYTES, WIRE_OUTCOME,
-                                ANSWER_PATIENCE + link->round_trip, &answer) != LINK_OK)
+    if (link->blind || link_ask(link, request, WIRE_OUTCOME, ANSWER_PATIENCE, &answer) != LINK_OK)
         return false;
     *outcome = answer.message;
     return true;
@@ -145,7 +137,7 @@ static void run_stream(struct sender *sender, const struct args *order)
     stream_init(&stream, link, &plan, &sender->format);
 
     int64_t start = 0;
-    enum link_status status = clear_the_way(sender, plan.size);
+    enum link_status status = greet_and_probe(sender, plan.size);
     if (status == LINK_OK)
         status = agree_start(link, &plan, args_int(order, "drain-ns", 0, 0, MAX_TIME), &start);
     bool streamed = status == LINK_OK;
@@ -155,13 +147,22 @@ static void run_stream(struct sender *sender, const struct args *order)
     bool concluded = streamed && ask_outcome(link, stream.total, &outcome);
 
     begin_report(sender, status, plan.size);
-    if (streamed)
+    if (streamed) {
         stream_emit(&stream);
+        emit_list("statuses");
+        for (unsigned i = 0; i < link->statuses.count; i++) {
+            const struct status *kept = &link->statuses.kept[i];
+            emit_counts(NULL, (uint64_t[]){(uint64_t)kept->expected, (uint64_t)kept->received}, 2);
+        }
+        emit_list_end();
+    }
     if (concluded) {
         emit_object("outcome");
         emit_i64("received", outcome.value[WIRE_RECEIVED]);
         emit_i64("drops", outcome.value[WIRE_DROPS]);
         emit_i64("span-ns", outcome.value[WIRE_SPAN]);
+        if (outcome.value[WIRE_CLASSES])
+            emit_i64("unbunched-received", outcome.value[WIRE_CLASSES] - 1);
         emit_object_end();
     }
     emit_end();
@@ -170,40 +171,51 @@ static void run_stream(struct sender *sender, const struct args *order)
 
 static void run_ping(struct sender *sender, const struct args *order)
 {
-    static struct ping ping;
-    size_t size = (size_t)args_int(order, "size", 0, WIRE_SHORTEST_MESSAGE, MAX_DATAGRAM);
-    enum link_status status = clear_the_way(sender, size);
+    static struct ping_figures figures;
+    struct ping_plan plan = {
+        .size = (size_t)args_int(order, "size", 0, WIRE_SHORTEST_MESSAGE, MAX_DATAGRAM),
+        .count = (uint64_t)args_int(order, "count", 0, 1, INT64_MAX),
+        .spacing = args_int(order, "spacing-ns", 0, 1, MAX_TIME),
+        .limit = args_int(order, "limit-ns", 0, 1, MAX_TIME),
+    };
+    enum link_status status = greet_and_probe(sender, plan.size);
     bool pinged = status == LINK_OK;
     if (pinged)
-        status = ping_run(&ping, &sender->link, size,
-                          (uint64_t)args_int(order, "count", 0, 1, INT64_MAX),
-                          args_int(order, "spacing-ns", 0, 1, MAX_TIME),
-                          args_int(order, "limit-ns", 0, 1, MAX_TIME));
-    begin_report(sender, status, size);
+        status = ping_run(&figures, &sender->link, &plan);
+    begin_report(sender, status, plan.size);
     if (pinged)
-        ping_emit(&ping);
+        ping_emit(&figures);
+    emit_end();
+}
+
+static void run_probe(struct sender *sender, const struct args *order)
+{
+    size_t size = (size_t)args_int(order, "size", 0, 1, MAX_DATAGRAM);
+    begin_report(sender, greet_and_probe(sender, size), size);
     emit_end();
 }
 
 static void take_orders(struct sender *sender)
 {
+    static const struct {
+        const char *verb;
+        void (*run)(struct sender *sender, const struct args *order);
+    } STEPS[] = {{"stream", run_stream}, {"ping", run_ping}, {"probe", run_probe}};
     struct link *link = &sender->link;
     while (!link->quit) {
         struct args order;
         if (!sys_order(&order)) {
-            sys_wait(-1, SECOND);
+            link_idle(link);
             continue;
         }
         link->quit = args_verb_is(&order, "quit");
-        bool stream = args_verb_is(&order, "stream");
-        if (!stream && !args_verb_is(&order, "ping"))
-            continue;
-        link->step = (uint16_t)args_int(&order, "step", 0, 0, UINT16_MAX);
-        link->status = (struct wire_message){0};
-        if (stream)
-            run_stream(sender, &order);
-        else
-            run_ping(sender, &order);
+        for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
+            if (args_verb_is(&order, STEPS[i].verb)) {
+                link_begin_step(link, (uint16_t)args_int(&order, "step", 0, 0, UINT16_MAX));
+                STEPS[i].run(sender, &order);
+                break;
+            }
+        }
     }
 }
 
@@ -215,6 +227,7 @@ void sender_main(const struct args *args)
     link->flows = (unsigned)args_int(args, "flows", 1, 1, MAX_FLOWS);
     link->first_flow = (unsigned)args_int(args, "first-flow", 0, 0, MAX_FLOWS - link->flows);
     link->blind = args_flag(args, "blind");
+    link->give_up = args_int(args, "give-up-ns", 0, 0, MAX_TIME);
     payload_format_from_args(&sender.format, args);
     sender.may_batch = args_flag(args, "offload");
     sender.hello_patience = args_int(args, "patience-ns", 5 * SECOND, 1, MAX_TIME);
@@ -223,7 +236,7 @@ void sender_main(const struct args *args)
     take_orders(&sender);
 
     /* It is not answered, so it is sent more than once. */
-    for (int i = 0; i < 3 && link->heard_at; i++)
+    for (int i = 0; i < 3 && link->last_message; i++)
         link_send(link, &(struct wire_message){.type = WIRE_BYE}, WIRE_MESSAGE_BYTES);
     emit_begin("end");
     sys_emit_state(args_flag(args, "clock"));

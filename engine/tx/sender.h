@@ -1,5 +1,5 @@
-/* "udpmon-engine send": carries out each "stream" or "ping" order on stdin, and answers it with a
- * "step" event. "stop" ends a step early. */
+/* "udpmon-engine send": carries out each "stream", "ping" or "probe" order on stdin, and answers it
+ * with a "step" event. "stop" ends a step early. */
 #ifndef UDPMON_SENDER_H
 #define UDPMON_SENDER_H
 

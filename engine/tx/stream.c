@@ -6,6 +6,8 @@
 #include "io/sys.h"
 
 #define POLL_EVERY (20 * MS)
+/* The "started" event comes at most this long before the first packet. */
+#define ANNOUNCE_LEAD (2 * MS)
 /* Waking from sleep is too uneven for shorter gaps than this. */
 #define SHORTEST_SLEEP (200 * US)
 /* Any sleep takes about this long. */
@@ -29,9 +31,10 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
     stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
     pacer_init(&stream->pacer, &plan->schedule, plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
+    bunching_init(&stream->bunching, spacing_of(plan));
     double longest_burst = spacing_of(plan) * (stream->batcher.most - 0.5);
-    crowd_init(&stream->crowd, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
-               plan->catch_up_ppm);
+    contention_init(&stream->contention, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
+                    plan->catch_up_ppm);
 }
 
 void stream_free(struct stream *stream)
@@ -73,9 +76,9 @@ static void report_progress(struct stream *stream, int64_t now)
     emit_begin("progress");
     stream_emit(stream);
     if (!link->blind) {
-        emit_i64("peer-received", link->status.value[WIRE_RECEIVED]);
-        emit_i64("peer-expected", link->status.value[WIRE_EXPECTED]);
-        emit_i64("peer-silent-ns", stream->start + now - link->heard_at);
+        emit_i64("peer-received", link->statuses.latest.received);
+        emit_i64("peer-expected", link->statuses.latest.expected);
+        emit_i64("peer-silent-ns", stream->start + now - link->last_message);
     }
     emit_end();
 }
@@ -90,14 +93,15 @@ static void housekeep(struct stream *stream, int64_t now)
     }
 }
 
-/* Sleeps until shortly before the target, if it is far enough away; on a crowded CPU, until the
+/* Sleeps until shortly before the target, if it is far enough away; on a contended CPU, until the
  * target and for a whole nap at least. Returns the time. */
 static int64_t approach(struct stream *stream, int64_t target, int64_t now)
 {
     int64_t wake = now;
-    if (UNLIKELY(stream->crowd.nap)) {
+    if (UNLIKELY(stream->contention.nap)) {
         if (target > now)
-            wake = max_i64(target, min_i64(stream->woke + stream->crowd.nap, stream->last_due));
+            wake =
+                max_i64(target, min_i64(stream->woke + stream->contention.nap, stream->last_due));
     } else if (target - now >= SHORTEST_SLEEP) {
         wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
     }
@@ -118,6 +122,7 @@ static int64_t approach(struct stream *stream, int64_t target, int64_t now)
 struct batch {
     unsigned flow;
     unsigned count;
+    enum wire_class class; /* of the first packet */
     int64_t stamped;
     int64_t released;
     int64_t copy_time; /* spent ahead of the deadline */
@@ -126,20 +131,31 @@ struct batch {
 static const uint8_t *prepare(struct stream *stream, struct batch *batch, int64_t time)
 {
     const struct link *link = stream->link;
+    int64_t interval = stream->plan.interval;
+    /* The class takes the low bits. Older receivers read them as time, so they must not be able to
+     * carry the packet into the next interval. */
+    time &= ~(int64_t)WIRE_CLASS_MASK;
+    if (UNLIKELY(interval & WIRE_CLASS_MASK) && interval - time % interval <= WIRE_CLASS_MASK)
+        time += WIRE_CLASS_MASK + 1;
+    batch->class = bunching_class(&stream->bunching, time, batch->count);
     struct wire_stamp stamp = {
         .tag = wire_tag(link->token),
         .step = link->step,
         .flow = (uint8_t)(link->first_flow + batch->flow),
         .batch = (uint8_t)batch->count,
-        .time = (uint64_t)time,
+        .time = (uint64_t)time | batch->class,
     };
     batch->stamped = time;
     return payload_prepare(&stream->payload, stream->sent[batch->flow], stamp);
 }
 
-static void note_refusal(struct stream *stream, unsigned flow, unsigned count, int error)
+/* Records that the kernel refused `count` packets of the batch, from place `first` on. */
+static void note_refusal(struct stream *stream, const struct batch *batch, unsigned first,
+                         unsigned count, int error)
 {
-    stream->refused[flow] += count;
+    stream->refused[batch->flow] += count;
+    stream->refused_by_class[batch->flow][batch->class] += first == 0;
+    stream->refused_by_class[batch->flow][WIRE_BUNCHED] += count - (first == 0);
     stream->refused_errno = error;
     if (error == EMSGSIZE && stream->link->halt == LINK_OK)
         stream->link->halt = LINK_TOO_LARGE;
@@ -170,7 +186,7 @@ static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t t
         return true;
     if (errno == EAGAIN)
         return false;
-    note_refusal(stream, batch->flow, 1, errno);
+    note_refusal(stream, batch, 0, 1, errno);
     return true;
 }
 
@@ -188,7 +204,7 @@ static void send_directly(struct stream *stream, struct batch *batch, int64_t ta
             done += sent;
         } else if (errno != EAGAIN) {
             unsigned refused = sock->segments ? left : 1;
-            note_refusal(stream, batch->flow, refused, errno);
+            note_refusal(stream, batch, done, refused, errno);
             done += refused;
         } else {
             int64_t before = clock_of(stream);
@@ -229,10 +245,13 @@ static void account(struct stream *stream, const struct batch *batch, int64_t ga
     }
     stream->interval_sent += batch->count;
     stream->sent[batch->flow] += batch->count;
+    stream->sent_by_class[batch->flow][batch->class]++;
+    stream->sent_by_class[batch->flow][WIRE_BUNCHED] += batch->count - 1;
     stream->total += batch->count;
     stream->offloaded |= batch->count > 1;
 
-    bool hard_on_the_last = stream->crowd.nap && batch->released - stream->pacer.released < gap / 2;
+    bool hard_on_the_last =
+        stream->contention.nap && batch->released - stream->pacer.released < gap / 2;
     stream->burst = batch->count + (hard_on_the_last ? stream->burst : 0);
     if (stream->burst > 1)
         stream->batched += batch->count;
@@ -249,14 +268,15 @@ static unsigned next_batch_size(const struct stream *stream)
     return (unsigned)size;
 }
 
-static void mind_the_crowd(struct stream *stream, int64_t target, int64_t gap)
+static void watch_contention(struct stream *stream, int64_t target, int64_t gap)
 {
     struct pacer *pacer = &stream->pacer;
     /* Waiting for a slow interface is not waiting for the CPU. */
-    crowd_observe(&stream->crowd, pacer->released, stream->blocked ? 0 : pacer->anchor - target);
+    contention_observe(&stream->contention, pacer->released,
+                       stream->blocked ? 0 : pacer->anchor - target);
     /* A nap makes sends late on purpose, and waking may take half as long again. A nap that fits
      * well inside the gap needs no bursts, and its leeway allows none. */
-    int64_t nap = stream->crowd.nap;
+    int64_t nap = stream->contention.nap;
     pacer->leeway = 2 * nap > gap ? nap + nap / 2 : nap ? gap / 3 : 0;
 }
 
@@ -287,11 +307,27 @@ static void send_all(struct stream *stream)
         account(stream, &batch, due - stream->pacer.due);
         pacer_released(&stream->pacer, due, target, batch.released);
         now = clock_of(stream);
+        bunching_sent(&stream->bunching, batch.stamped, batch.count, batch.released, now);
         int64_t allowed = (int64_t)(spacing * size);
         batcher_observe(&stream->batcher, now - batch.released + batch.copy_time, allowed,
                         pacer_late(&stream->pacer));
-        mind_the_crowd(stream, target, allowed);
+        watch_contention(stream, target, allowed);
     }
+}
+
+static void announce(const struct stream *stream, const char *event)
+{
+    emit_begin(event);
+    emit_u64("step", stream->link->step);
+    emit_end();
+}
+
+static uint64_t neighbour_failures(const struct link *link)
+{
+    uint64_t failures = 0;
+    for (unsigned i = 0; i < link->flows; i++)
+        failures += link->sockets[i].neighbour_failures;
+    return failures;
 }
 
 enum link_status stream_run(struct stream *stream, int64_t start)
@@ -302,8 +338,12 @@ enum link_status stream_run(struct stream *stream, int64_t start)
     stream->next_poll = clock_of(stream) + POLL_EVERY;
     stream->cpu_at_start = sys_cpu_time();
     payload_set_start(&stream->payload, stream->start_utc);
+    stream->earlier_neighbour_failures = neighbour_failures(stream->link);
+    approach(stream, -ANNOUNCE_LEAD, clock_of(stream));
+    announce(stream, "started");
     send_all(stream);
     take_stock(stream, max_i64(clock_of(stream), 0));
+    announce(stream, "sent");
     report_interval(stream);
     return stream->link->halt;
 }
@@ -321,11 +361,15 @@ void stream_emit(const struct stream *stream)
         emit_u64("flow", link->first_flow + i);
         emit_u64("sent", stream->sent[i]);
         emit_u64("refused", stream->refused[i]);
+        emit_counts("sent-by-class", stream->sent_by_class[i], WIRE_CLASS_COUNT);
+        emit_counts("refused-by-class", stream->refused_by_class[i], WIRE_CLASS_COUNT);
         emit_object_end();
     }
     emit_list_end();
     if (stream->refused_errno)
         emit_text("refused-because", strerror(stream->refused_errno));
+    emit_u64("neighbour-failures", neighbour_failures(link) - stream->earlier_neighbour_failures);
+    emit_double("ahead", stream->bunching.ahead);
     emit_u64("sends", pacer->sends);
     emit_u64("on-time", pacer->on_time);
     emit_i64("last-due-ns", pacer->due);

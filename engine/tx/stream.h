@@ -3,6 +3,7 @@
 #ifndef UDPMON_STREAM_H
 #define UDPMON_STREAM_H
 
+#include "core/bunching.h"
 #include "core/pacer.h"
 #include "core/payload.h"
 #include "tx/link.h"
@@ -23,7 +24,8 @@ struct stream {
     struct payload payload;
     struct pacer pacer;
     struct batcher batcher;
-    struct crowd crowd;
+    struct contention contention;
+    struct bunching bunching;
 
     int64_t start; /* monotonic */
     int64_t start_utc;
@@ -41,6 +43,9 @@ struct stream {
     uint64_t total;
     uint64_t sent[MAX_FLOWS];
     uint64_t refused[MAX_FLOWS]; /* numbered, but the kernel would not take them */
+    uint64_t sent_by_class[MAX_FLOWS][WIRE_CLASS_COUNT];
+    uint64_t refused_by_class[MAX_FLOWS][WIRE_CLASS_COUNT];
+    uint64_t earlier_neighbour_failures;
     int refused_errno;
     bool offloaded;   /* some calls sent several packets */
     unsigned burst;   /* packets that have just left back to back */
@@ -52,7 +57,7 @@ struct stream {
 void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,
                  const struct payload_format *format);
 void stream_free(struct stream *stream);
-/* Reports "interval" and "progress" events as it goes. */
+/* Reports "started", "interval", "progress" and "sent" events as it goes. */
 enum link_status stream_run(struct stream *stream, int64_t start);
 /* Adds the figures so far to an open event. */
 void stream_emit(const struct stream *stream);

@@ -1,5 +1,6 @@
 """Delay variation, with the clocks' drift removed and a filling queue left in."""
 
+import math
 import random
 from fractions import Fraction
 
@@ -110,6 +111,36 @@ def test_a_steep_rise_of_under_2_ms_is_not_growth(drive):
 def test_a_queue_that_begins_to_fill_late_is_growth(drive):
     script = [stretch(0, 25_000, MS), stretch(25_000, 5000, MS, slope=10 * US)]
     assert count(drive, script, MS)["delay"]["growing"]
+
+
+def growing(drive, delays):
+    """Of packets 10 ms apart."""
+    return count(drive, stream(map(round, delays), 10 * MS), 10 * MS)["delay"].get("growing")
+
+
+@pytest.mark.parametrize("seconds", [2, 3, 5, 10])
+def test_a_delay_that_swings_within_a_band_is_not_growth(plain, seconds):
+    for period in (1, 1.7, 3, 5):
+        for phase in range(8):
+            angles = (2 * math.pi * (i / 100 / period + phase / 8) for i in range(100 * seconds))
+            delays = (150 * MS + 4 * MS * math.sin(angle) for angle in angles)
+            assert not growing(plain.run, delays), (period, phase)
+
+
+@pytest.mark.parametrize(("band", "stride"), [(8 * MS, 50 * US), (8 * MS, MS), (16 * MS, MS)])
+def test_a_random_walk_within_a_band_is_not_growth(plain, band, stride):
+    for seed in range(30):
+        chance, height, delays = random.Random(seed), 0, []
+        for _ in range(100 * (2 + seed % 10)):
+            height = min(max(height + chance.uniform(-stride, stride), 0), band)
+            delays.append(150 * MS + height)
+        assert not growing(plain.run, delays), seed
+
+
+@pytest.mark.parametrize(("seconds", "rise"), [(3, 30 * MS), (10, 8 * MS)])
+def test_a_filling_queue_is_growth_beneath_jitter(drive, seconds, rise):
+    chance, packets = random.Random(1), 100 * seconds
+    assert growing(drive, (rise * i / packets + chance.uniform(0, MS) for i in range(packets)))
 
 
 def test_bins_end_where_the_result_expects_them_to(drive):

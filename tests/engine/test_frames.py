@@ -146,5 +146,6 @@ def test_batches_carry_the_same_bytes_as_single_packets(drive, size):
     single, batched = (packets_of(drive, line("packets", batch=n, **fields)) for n in (1, 64))
     for number, (one, other) in enumerate(zip(single, batched), fields["first"]):
         assert struct.unpack_from("<QIHBBQ", one) == (number, TAG, 513, 31, 1, 2**40)
-        assert one[:15] + one[16:] == other[:15] + other[16:]  # byte 15 is the batch's size
+        # Byte 15 is the batch's size, and byte 16 holds the class.
+        assert one[:15] + one[17:] == other[:15] + other[17:]
     assert len(single) == len(batched) == fields["count"]

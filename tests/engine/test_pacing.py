@@ -168,6 +168,13 @@ def test_naps_double_while_stalls_go_on_and_halve_once_they_cease(drive):
     assert found[19:] == ladder[::-1]
 
 
+def test_naps_end_soon_after_a_few_stalls(drive):
+    calm = [(80 * MS + i * MS, 0) for i in range(1, 500)]
+    found = naps(drive, every(10 * MS, 5 * MS, 8) + calm)
+    assert max(found) > 0
+    assert set(found[100:]) == {0}
+
+
 @pytest.mark.parametrize(
     ("limit", "longest"), [({"catch_up_ppm": 1000}, 80 * US), ({"longest_burst": MS}, MS)]
 )

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.drivers import MS, SECOND, named
+from support.drivers import MS, SECOND, US, named
 from support.protocol import (
     BYE,
     ECHO,
@@ -251,6 +251,78 @@ def test_a_changed_payload_byte_is_corruption_and_not_a_packet(drive, payload, s
         talk.send(packet, whole=True)
     [flow] = talk.finish(drive).flows
     assert (talk.steps[0]["corrupted"], flow["received"], flow["duplicated"]) == (4, 16, 0)
+
+
+def test_first_copies_are_counted_by_the_class_in_their_stamps(drive):
+    """Each is stamped with the last time of an interval, or the first of the next."""
+    talk = streaming({"interval_ns": 1002}, classes=1)
+    for number, kind in [(0, 1), (1, 0), (3, 2), (2, 2), (2, 2), (1, 0), (5, 0)]:
+        talk.send(data(number, time=1000 + 4 * (number > 2) + kind))
+    talk.send(message(END, count=6))
+    talk.wait(SECOND)
+    talk.send(message(END, count=6))
+    talk.finish(drive)
+    assert talk.flows[0]["received-by-class"] == [2, 1, 2]
+    assert talk.replies[-1]["classes"] == 1 + 3
+    assert [(e["index"], e["received"]) for e in named(talk.events, "interval")] == [(0, 3), (1, 2)]
+
+
+def test_the_times_of_a_sender_without_classes_are_taken_whole(drive):
+    talk = streaming({"interval_ns": 1002})
+    talk.send(data(0, time=1003))
+    talk.send(message(END, count=1))
+    talk.wait(SECOND)
+    talk.send(message(END, count=1))
+    talk.finish(drive)
+    assert "received-by-class" not in talk.flows[0]
+    assert talk.replies[-1]["classes"] == 0
+    assert [event["index"] for event in named(talk.events, "interval")] == [1]
+
+
+@pytest.mark.parametrize(
+    ("packets", "period"), [(1000, 20 * MS), (16_000, 100 * MS), (100_000, 250 * MS)]
+)
+def test_a_step_has_about_sixteen_statuses(drive, packets, period):
+    talk = streaming(count=packets, spacing=100 * US, span=20 * SECOND)
+    talk.stream(range(50))
+    talk.wait(SECOND)
+    times = [answer["at"] for answer in talk.finish(drive).answers if answer["kind"] == STATUS]
+    assert {after - before for before, after in zip(times, times[1:])} == {period}
+
+
+def test_the_interfaces_of_the_greeting_and_of_each_steps_data_are_named(drive):
+    talk = Talk()
+    talk.send(message(HELLO), interface=7)
+    talk.order("admit", station=0)
+    talk.send(start(), interface=7)
+    for number, interface in enumerate([3, 3, 4, 3, 0]):
+        talk.send(data(number), interface=interface)
+    talk.send(start(step=1))
+    for number in range(20):
+        talk.send(data(number, step=1), interface=3 + number)
+    talk.finish(drive)
+    assert named(talk.events, "peer")[0]["interface"] == 7
+    assert [step["interfaces"] for step in talk.steps] == [[3, 4], list(range(3, 11))]
+
+
+@pytest.mark.parametrize(("give_up", "steps"), [(None, 0), (3 * SECOND, 1)])
+def test_a_silent_step_is_given_up_early_only_on_request(drive, give_up, steps):
+    talk = streaming({"give_up_ns": give_up}, span=60 * SECOND)
+    talk.wait(2 * SECOND)
+    talk.stream([0])
+    talk.wait(2900 * MS)
+    talk.stream([1])
+    talk.wait(3100 * MS)
+    talk.stream([2])
+    [step] = talk.finish(drive).steps
+    assert (step["ended"], step["flows"][0]["received"]) == (False, 3 - steps)
+
+
+def test_a_step_on_a_long_path_is_given_its_round_trips_too(drive):
+    talk = streaming(span=SECOND, turnaround=2 * SECOND)
+    talk.wait(4 * SECOND)
+    talk.send(message(END, count=0))
+    assert talk.finish(drive).steps[0]["ended"]
 
 
 def ask_to_start(talk, *stations):

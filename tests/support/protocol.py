@@ -12,7 +12,7 @@ HELLO, PROBE, START, END, BYE = range(1, 6)
 READY, ECHO, GO, OUTCOME, WAIT, STATUS, STOP = range(16, 23)
 FIELDS = (
     *("clock", "turnaround", "size", "spacing", "count", "burst"),
-    *("span", "drain", "received", "expected", "drops", "spare"),
+    *("span", "drain", "received", "expected", "drops", "classes"),
 )
 MESSAGE = struct.Struct("<8s16sBBBBI12Q")
 DATA = struct.Struct("<QIHBBQ")
