@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -33,18 +34,23 @@ def host(tmp_path):
     host = FakeHost(tmp_path).become_node()
     for file in ("packaging/files/add-limits-rule.jq", "pscheduler-tool-udpmon/limits-rule.json"):
         host.write(f"/usr/share/udpmon/{Path(file).name}", (ROOT / file).read_text())
-    host.write("/bin/pscheduler", "#!/bin/sh\n! grep -q not-a-network $3", 0o755)
+    host.write("/bin/pscheduler", "#!/bin/sh\n! grep -q not-a-network ${3:-$2}", 0o755)
     return host
 
 
-def add(host, *known):
+def run_on(host, command):
     variables = {
         "PATH": f"{host.path('/bin')}:{os.environ['PATH']}",
         "UDPMON_LIMITS": host.path(limits.LIMITS),
         "UDPMON_SHARE": host.path("/usr/share/udpmon"),
     }
-    command = [ROOT / "packaging/files/add-limits-rule", *known]
-    return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=30)
+    return subprocess.run(
+        command, env=variables, cwd=host.path("/"), capture_output=True, text=True, timeout=30
+    )
+
+
+def add(host, *known):
+    return run_on(host, [ROOT / "packaging/files/add-limits-rule", *known])
 
 
 @pytest.mark.parametrize("before", [None, SITE])
@@ -91,3 +97,21 @@ def test_when_in_doubt_it_changes_nothing(host, text, known):
     assert done.returncode == 1
     assert "is unchanged" in done.stderr
     assert host.text(limits.LIMITS) == text
+
+
+@pytest.mark.parametrize("before", [None, SITE])
+def test_the_manuals_recipe_for_a_mesh_works_as_written(host, before):
+    if before:
+        host.write(limits.LIMITS, json.dumps(before))
+    for_the_mesh = (ROOT / "mesh-configs/pair/hosts/jive/limits.json").read_text()
+    host.write("/limits.json", for_the_mesh)
+    blocks = re.findall(r"(?m)(?:^    .*\n)+", (ROOT / "docs/guide/mesh.md").read_text())
+    (recipe,) = (block for block in blocks if "limits.json" in block)
+    recipe = recipe.replace(limits.LIMITS, str(host.path(limits.LIMITS)))
+    recipe = recipe.replace("/usr/libexec/udpmon", str(ROOT / "packaging/files"))
+    for _ in range(2):
+        done = run_on(host, ["sh", "-ec", recipe])
+        assert done.returncode == 0, done.stderr
+    applications = json.loads(host.text(limits.LIMITS))["applications"]
+    assert applications[1:-1] == json.loads(for_the_mesh)["applications"]
+    assert applications[-1]["apply"][-1] == WITH_RULE[-1]
