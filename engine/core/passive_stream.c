@@ -48,6 +48,7 @@ struct passive_stream *passive_stream_create(struct passive_store *store,
         emit_fatal("cannot allocate memory", 0);
     stream->store = store;
     stream->route = datagram->route;
+    stream->interface = datagram->interface;
     stream->format = frame->format;
     stream->size = datagram->length;
     stream->origin = frame->number;

@@ -69,6 +69,7 @@ struct passive_stream {
     struct passive_store *store;
     unsigned id; /* 0 until enough packets have shown that it is a stream */
     struct net_route route;
+    int interface; /* on which its first datagram arrived */
     enum passive_format format;
     size_t size;
     uint64_t origin;

@@ -85,6 +85,7 @@ static void announce(struct passive_intake *intake, struct passive_stream *strea
     emit_address("address", &stream->route.peer);
     emit_u64("port", ntohs(stream->route.peer.v4.sin_port));
     emit_address("local", &stream->route.local);
+    emit_i64("interface", stream->interface);
     emit_text("format", names[stream->format]);
     emit_bool("vtp", stream->format <= PASSIVE_VTP);
     if (stream->thread_count)
