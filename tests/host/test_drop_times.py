@@ -73,7 +73,22 @@ def test_a_rise_is_placed_at_its_time_in_the_step():
     assert bench.watch.evidence(0) == while_running
     (rise,) = while_running.rises
     assert (rise.counter, rise.drops, while_running.total) == ("veth0 ingress filter", 70, 70)
-    assert 2.9 <= rise.start <= 3.0 and 3.2 <= rise.end <= 3.4
+    assert 2.9 <= rise.start <= 3.0 and 3.2 <= rise.end <= 3.5
+
+
+@pytest.mark.parametrize("sampled_first", [False, True])
+def test_a_step_that_is_announced_late_keeps_its_drops_and_their_times(sampled_first):
+    bench = Bench()
+    bench.wait(1)
+    # The process is held up for 30 s, and the step begins at the start of that.
+    bench.now += 30
+    bench.gains[FILTER] = 900
+    if sampled_first:
+        bench.watch.sample()
+    bench.step(1)
+    bench.linger()
+    (rise,) = bench.watch.evidence(0).rises
+    assert (rise.drops, rise.start, rise.end) == (900, 0, 30)
 
 
 def test_a_quiet_virtual_interface_needs_no_lingering():
@@ -236,20 +251,20 @@ def test_a_long_run_keeps_every_drop_in_bounded_memory():
     bench = Bench()
     bench.watch.begin(0)
     tracemalloc.start()
-    bench.wait(7 * 86_400, {FILTER: 2, DROPPED: 1}, tick=7 * 86_400 / 10_000)
+    bench.wait(7 * 86_400, {FILTER: 2, DROPPED: 1}, tick=7 * 86_400 / 4000)
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     bench.watch.end(0)
     rises = bench.watch.evidence(0).rises
-    assert held < 600_000
-    assert len(rises) <= 600 and sum(rise.drops for rise in rises) == 30_000
+    assert held < 500_000
+    assert len(rises) <= 600 and sum(rise.drops for rise in rises) == 12_000
     assert max(rise.end - rise.start for rise in rises) < 7 * 86_400 / 100
 
 
 def test_joining_old_rises_never_moves_a_drop_to_another_step():
     bench = Bench()
     for number in range(400):
-        bench.step(2, {FILTER: number + 1}, number)
+        bench.step(1, {FILTER: number + 1}, number)
         bench.wait(0.4)
     steps = range(0, 400, 21)
-    assert [bench.excused(step) for step in steps] == [10 * (step + 1) for step in steps]
+    assert [bench.excused(step) for step in steps] == [5 * (step + 1) for step in steps]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import deque
 from typing import Callable, Iterable, NamedTuple
 
 from udpmon.host import history
@@ -46,6 +47,8 @@ class DropWatch:
         self._histories: dict[Counter, History] = {}
         self._backlogs: dict[int, _Backlog] = {}
         self._queues: list[Queue] = []
+        self._recent = deque([self._first], maxlen=16)  # the times of the last few samples
+        self._earliest_begins: dict[int, float] = {}
         self._marks: dict[int, tuple[float, float]] = {}
         self._steps: dict[int, Step] = {}
         self._peaks: dict[int, dict[int, int]] = {}  # by step, then by interface
@@ -69,6 +72,10 @@ class DropWatch:
             self._sample()
             self._peaks[step] = {}
             self._mark(step, self._latest, math.inf)
+            # If this process has just been held up, the step may have begun at any time since.
+            opens = self._steps[step].opens
+            earlier = (sampled for sampled in self._recent if sampled <= opens)
+            self._earliest_begins[step] = max(earlier, default=self._recent[0])
 
     def end(self, step: int) -> None:
         """Mark a step's last packet."""
@@ -117,7 +124,7 @@ class DropWatch:
         for counter, drops in _counted_twice(excused).items():
             excuses[counter] = history.reduced(excuses[counter], drops)
         return PortEvidence(
-            rises=self._rises({c: spans for c, spans in excuses.items() if spans}, times),
+            rises=self._rises({c: spans for c, spans in excuses.items() if spans}, step),
             total=sum(totals.values()) - sum(_counted_twice(totals).values()),
             backlog_bytes=sum(self._peaks[step].get(index, 0) for index in ports),
             checksum_errors=self._total(CHECKSUM_ERRORS, times),
@@ -128,14 +135,15 @@ class DropWatch:
     def _total(self, counter: Counter, step: Step) -> int:
         return self._histories[counter].total(step) if counter in self._histories else 0
 
-    def _rises(self, excuses: dict[Counter, list[Span]], step: Step) -> list[Rise]:
+    def _rises(self, excuses: dict[Counter, list[Span]], number: int) -> list[Rise]:
         """Put the spans on the step's own time axis. Even a late one overlaps its last packets."""
+        step = self._steps[number]
         last_packets = min(step.end, self._latest) - history.HEAD_SECONDS
         rises = [
             Rise(
                 counter=f"{self._links[counter.interface].name} {counter.name}",
                 start=round(max(min(span.sent_after, last_packets) - step.begin, 0.0), 3),
-                end=round(span.end - step.opens, 3),
+                end=round(span.end - self._earliest_begins[number], 3),
                 drops=span.drops,
             )
             for counter, spans in excuses.items()
@@ -161,6 +169,7 @@ class DropWatch:
         sample = self._read()
         start, now = self._latest, self._clock()
         self._latest, self._queues = now, sample.queues
+        self._recent.append(now)
         self._forget_vanished(sample)
         queues = [queue for queue in sample.queues if not queue.is_filter]
         sent_after = self._follow_queues(queues, start)

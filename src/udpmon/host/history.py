@@ -148,7 +148,10 @@ class History:
         if end <= start:
             return 0, 0.0
         spans = [span for span in self._spans if start < span.end and span.start < end]
-        ours = {span for step in steps if step.opens < end for span in self._during(step, spans)}
+        since = min([start, *(span.sent_after for span in spans)]) - CACHE_SECONDS
+        until = spans[-1].end if spans else end
+        steps = [step for step in steps if since <= step.closes and step.opens <= max(until, end)]
+        ours = {span for step in steps for span in self._during(step, spans)}
         busy = sorted([*((s.opens, s.closes) for s in steps), *((s.start, s.end) for s in ours)])
         seconds, reached = end - start, start
         for low, high in busy:
