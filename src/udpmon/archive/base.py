@@ -41,7 +41,7 @@ class Query(NamedTuple):
         return {field: value for field, value in pairs if value is not None}
 
     def span_us(self) -> tuple[int, int]:
-        """since and until in Unix microseconds, within what every archive can hold."""
+        """The query's times in Unix microseconds, clamped to what every archive can hold."""
         since = 0 if self.since is None else self.since
         until = _END_OF_TIME_S if self.until is None else self.until
         low, high = (round(min(max(t, 0), _END_OF_TIME_S) * MICROSECONDS) for t in (since, until))
@@ -145,7 +145,7 @@ class Archive(ABC):
 
 
 def require_same(stored: Json, result: Json) -> None:
-    """A repeat is harmless only if it is the run that is stored."""
+    """Raise RunRefused unless the result equals the stored one that has its id."""
     if stored != result:
         raise RunRefused(
             f"the archive already holds a different result with id {result['id']}; "
@@ -158,6 +158,9 @@ def series_of(run: Json) -> Series:
 
 
 def _can_match(query: Query) -> bool:
-    """No stored name is empty or unprintable, and servers stumble over such filters."""
+    """Whether any run could match.
+
+    No stored name is empty or unprintable, and servers give errors for such filters.
+    """
     low, high = query.span_us()
     return low < high and all(name and name.isprintable() for name in query.names().values())

@@ -29,7 +29,10 @@ def resolve(node: Json) -> Json:
 
 
 def conform(result: Any) -> Json:
-    """A checked copy. pScheduler may have turned 0.0 into 0; this turns it back."""
+    """A validated copy of a result, in which each number has the schema's type.
+
+    pScheduler may have turned 0.0 into 0, and this turns it back.
+    """
     try:
         jsonio.dumps(result)
         typed: Json = _retype(result, result_schema())
@@ -58,7 +61,7 @@ def _retype(value: Any, node: Json) -> Any:
 
 
 def _is_bins(node: Json) -> bool:
-    """A list of bare numbers. These are most of a result, and too slow for jsonschema."""
+    """Whether the node is a list of bare numbers, which jsonschema is too slow to check."""
     return node.get("items") in ({"type": "number"}, {"type": "integer"})
 
 
@@ -76,7 +79,7 @@ def _validator() -> jsonschema.Draft7Validator:
 
 
 def _inlined(node: Any) -> Any:
-    """Following references is most of a validator's time, so they are followed once."""
+    """The schema with its references resolved, which makes validation much faster."""
     if not isinstance(node, dict):
         return node
     left_out = ("definitions", *(["items"] if _is_bins(node) else []))

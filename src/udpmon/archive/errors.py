@@ -21,4 +21,4 @@ class RunRefused(ArchiveError):
 
 
 class NotAResult(RunRefused):
-    """It is not valid against the result's schema; the archive has not been touched."""
+    """The value is not valid against the result's schema. The archive has not been touched."""

@@ -51,7 +51,7 @@ class EsmondArchive(Archive):
             )
         ts, href = _second(result), lookup(record, "run.href")
         link = {"href": href} if isinstance(href, str) else {}
-        with self._server.expecting("esmond"), self._alone_with(result):
+        with self._server.expecting("esmond"), self._series_lock(result):
             lane, key, entry = self._find_lane(result, ts)
             stored = self._api.read(key, RAW, ts) if entry else None
             if stored is not None:
@@ -116,11 +116,8 @@ class EsmondArchive(Archive):
         return self._api.create(record) if record else None
 
     @contextmanager
-    def _alone_with(self, result: Json) -> Iterator[None]:
-        """One writer of a series at a time on this host: esmond adds up writes that race.
-
-        The lock is an abstract socket name, which needs no file and ends with its process.
-        """
+    def _series_lock(self, result: Json) -> Iterator[None]:
+        """Lock a series against this host's other writers, since esmond adds up racing writes."""
         deadline = time.monotonic() + self._server.timeout_s
         with socket.socket(socket.AF_UNIX) as lock:
             while True:
@@ -171,7 +168,10 @@ class EsmondArchive(Archive):
         return iter(heapq.merge(*streams, key=lambda entry: order(entry.summary), reverse=True))
 
     def _entries(self, key: str, query: Query) -> Iterator[Entry]:
-        """Newest first. esmond reads only forwards, so this steps back in growing windows."""
+        """The stored runs, newest first.
+
+        esmond reads only forwards in time, so this steps back in growing windows.
+        """
         low_us, high_us = query.span_us()
         oldest, last = low_us // MICROSECONDS, (high_us - 1) // MICROSECONDS
         width_s = _FIRST_WINDOW_S

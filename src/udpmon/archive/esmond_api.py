@@ -38,7 +38,7 @@ class EsmondApi:
         return key
 
     def search(self, filters: dict[str, str]) -> Iterator[Json]:
-        """Records. Links in replies are not followed: they could lead a token elsewhere."""
+        """The matching records. Links in replies are not followed: they could leak a token."""
         offset = 0
         while True:
             paging = {"limit": PAGE_SIZE, "offset": offset}

@@ -48,12 +48,15 @@ _COUNTS = {
 
 
 def series_key(result: Json) -> str:
-    """Keeps apart names that differ only in case, which esmond's own checksum does not."""
+    """A hash of the series' names. Unlike esmond's own checksum, it tells case apart."""
     return hashlib.sha256(jsonio.dumps(series_of(result)[:3]).encode()).hexdigest()[:32]
 
 
 def own_record(result: Json, lane: int) -> Json:
-    """It depends on names alone, so that failed runs, which know no address, share it."""
+    """The record that holds a series' whole results.
+
+    It depends on names alone, so that failed runs, which know no address, share it.
+    """
     return {
         "subject-type": "network-element",
         **_parameters(result, str(as_address(result["sender"]) or _NO_ADDRESS), lane),
@@ -62,7 +65,7 @@ def own_record(result: Json, lane: int) -> Json:
 
 
 def stock_record(result: Json, lane: int, loss_rate: bool) -> Json | None:
-    """None if the result does not tell both addresses."""
+    """The record that the stock graphs read, or None if the result lacks an address."""
     source, destination = address_of(result, "sender"), address_of(result, "receiver")
     if not (source and destination):
         return None
@@ -90,7 +93,7 @@ def stock_record(result: Json, lane: int, loss_rate: bool) -> Json | None:
 
 
 def series_in(record: Json) -> Series | None:
-    """The series of one of our records; None for a record of another writer, or a stump."""
+    """The series of one of our records, or None for an incomplete or another writer's record."""
     *names, mode = (record.get(f"udpmon-{field}") for field in Series._fields)
     if not all(names):
         return None
@@ -99,7 +102,7 @@ def series_in(record: Json) -> Series | None:
 
 
 def is_plain_stream(result: Json) -> bool:
-    """Only an even stream on one path, with udpmon at both ends, is like a stock test."""
+    """Whether the run is like a stock test: an even stream on one path between two udpmons."""
     return (
         result["measurement"] == "stream"
         and not {"paths", "bursts", "one-ended"} & set(result)
@@ -108,7 +111,7 @@ def is_plain_stream(result: Json) -> bool:
 
 
 def failure(result: Json) -> Json | None:
-    """For a run that was not made, or that found the path dead before it sent anything."""
+    """The failure event of a run that was not made or found the path dead; otherwise None."""
     dead = result["verdict"]["state"] == State.FAIL.word and not lookup(result, "packets.sent")
     if result["succeeded"] and not dead:
         return None
@@ -134,7 +137,7 @@ def stock_figures(result: Json, loss_rate: bool) -> dict[str, Any]:
 
 
 def reads_back_as(event_type: str, written: Any, read: Any) -> bool:
-    """esmond returns counts and ratios as floats."""
+    """Whether esmond stored what was written. It returns counts and ratios as floats."""
     if event_type == LOSS_RATE:
         return bool(abs(read - written["numerator"] / written["denominator"]) <= 1e-12 * read)
     return bool(read == (float(written) if event_type in _COUNTS else written))

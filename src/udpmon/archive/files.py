@@ -22,13 +22,16 @@ def read_results(name: str) -> list[Any]:
         raise InputError(f"not JSON: {error}") from None
 
 
-def begun(runs: Iterator[Json]) -> Iterator[Json]:
+def prefetched(runs: Iterator[Json]) -> Iterator[Json]:
     """Fetch the first run now, so that an unreachable archive fails before any output."""
     return chain(list(islice(runs, 1)), runs)
 
 
 def json_list(results: Iterable[Json]) -> Iterator[str]:
-    """If reading fails midway the list stays open, so no parser takes it for complete."""
+    """The pieces of a JSON list of results.
+
+    If reading fails midway the list stays open, so that no parser takes it for complete.
+    """
     yield "["
     for number, result in enumerate(results):
         yield (",\n" if number else "\n") + jsonio.dumps(result)
@@ -47,7 +50,7 @@ def _results(content: bytes) -> list[Any]:
 
 
 def _line_or_none(line: bytes) -> Any:
-    """A crash may have cut the last line short; it is refused alone."""
+    """One line's JSON, or None for a bad line, such as one that a crash cut short."""
     try:
         return jsonio.loads(line)
     except ValueError:

@@ -90,7 +90,7 @@ class OpenSearchArchive(Archive):
         self._server.call("PUT", url, ours, also=forgiven)
 
     def _create(self, run_id: str, body: Json) -> bool:
-        """False if the id is taken."""
+        """Write a new document, and return False if its id is taken."""
         url = f"{self._root}/{self._stream}/_create/run-{quote(run_id, safe='')}"
         try:
             reply = self._server.call("PUT", url, body, also=(409,))
@@ -126,7 +126,7 @@ class OpenSearchArchive(Archive):
             self._show_own_writes()
             hits = self._pages(_filters(query), "result.start", "result.id", source, largest, query)
             runs = (readable(hit["result"], self.location) for hit in hits)
-            merged = heapq.merge(runs, self._stand_ins(query), key=order, reverse=True)
+            merged = heapq.merge(runs, self._failed_tasks(query), key=order, reverse=True)
             for _, copies in groupby(filter(query.admits, merged), key=order):
                 run = next(copies)
                 yield run if whole else summarize(run)
@@ -134,13 +134,13 @@ class OpenSearchArchive(Archive):
     def _newest(self, query: Query) -> list[Json]:
         with self._server.expecting("OpenSearch"):
             self._show_own_writes()
-            runs = [*self._newest_results(query), *self._stand_ins(query)]
+            runs = [*self._newest_results(query), *self._failed_tasks(query)]
             return [summarize(run) for run in runs if query.admits(run)]
 
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._server.expecting("OpenSearch"):
             self._show_own_writes()
-            stand_ins = self._stand_ins(ALL, {"term": {"id.keyword": run_id}})
+            stand_ins = self._failed_tasks(ALL, {"term": {"id.keyword": run_id}})
             return self._by_id(run_id) or next(stand_ins, None)
 
     def _series(self, query: Query) -> list[Series]:
@@ -153,7 +153,11 @@ class OpenSearchArchive(Archive):
 
     def _newest_results(self, query: Query) -> Iterator[Json]:
         names = [{n: {"terms": {"field": f"result.{n}.keyword"}}} for n in Series._fields[:3]]
-        top = {"size": 1, "sort": _falling("result.start", "result.id"), "_source": _SUMMARY_SOURCE}
+        top = {
+            "size": 1,
+            "sort": _descending("result.start", "result.id"),
+            "_source": _SUMMARY_SOURCE,
+        }
         paging: Json = {"sources": names, "size": _LARGEST_PAGE}
         while True:
             cells = {"composite": paging, "aggs": {"newest": {"top_hits": top}}}
@@ -166,7 +170,7 @@ class OpenSearchArchive(Archive):
                 return
             paging = {**paging, "after": buckets[-1]["key"]}
 
-    def _stand_ins(self, query: Query, *more: Json) -> Iterator[Json]:
+    def _failed_tasks(self, query: Query, *more: Json) -> Iterator[Json]:
         """Failures for the runs that Logstash stored without a result of ours, newest first."""
         start = "pscheduler.start_time"
         filters = [{"bool": {"must_not": _HAS_RESULT}}, _during(start, query), *more]
@@ -191,7 +195,7 @@ class OpenSearchArchive(Archive):
         after: Json = {}
         while True:
             reply = self._search(
-                filters, size=size, sort=_falling(start, name), _source=source, **after
+                filters, size=size, sort=_descending(start, name), _source=source, **after
             )
             hits = reply["hits"]["hits"]
             yield from (hit["_source"] for hit in hits)
@@ -235,7 +239,7 @@ def _during(field: str, query: Query) -> Json:
     return {"range": {field: bounds}}
 
 
-def _falling(start: str, name: str) -> list[Json]:
+def _descending(start: str, name: str) -> list[Json]:
     return [
         {start: {"order": "desc", "unmapped_type": "date"}},
         {f"{name}.keyword": {"order": "desc", "unmapped_type": "keyword"}},

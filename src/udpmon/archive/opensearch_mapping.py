@@ -13,7 +13,8 @@ from udpmon.base.jsonio import Json, lookup
 
 FORMAT_VERSION = 1
 
-# As OpenSearch maps a string by itself, so that one query suits our template and perfSONAR's.
+# Strings are mapped as OpenSearch does by default, so that one query suits our template and
+# perfSONAR's.
 _TEXT = {"type": "text", "fields": {"keyword": {"type": "keyword", "ignore_above": 256}}}
 _UNINDEXED = {"type": "object", "enabled": False}
 _FIELD_TYPES: dict[str, Json] = {
@@ -23,7 +24,7 @@ _FIELD_TYPES: dict[str, Json] = {
     "boolean": {"type": "boolean"},
 }
 
-# Other keys of a spec may be a number in one task and text or a list in the next.
+# The keys of a spec that are indexed. Any other may change its type from task to task.
 _SPEC_KEYS = {
     "source": str,
     "dest": str,
@@ -50,7 +51,10 @@ _REFERENCE_KEYS = (
 
 
 def document(result: Json, record: Json) -> Json:
-    """Safe under perfSONAR's own template too, where a field's first value fixes its type."""
+    """The document that stores a result.
+
+    Each field has one type, since under perfSONAR's own template the first value fixes it.
+    """
     spec = lookup(result, "spec.json") or {}
     indexed = {key: spec[key] for key, kind in _SPEC_KEYS.items() if type(spec.get(key)) is kind}
     test = {"type": "udpmon", "spec": indexed}
@@ -71,7 +75,10 @@ def document(result: Json, record: Json) -> Json:
 
 
 def template(stream: str) -> Json:
-    """Closes the parts that vary from run to run, also to documents that Logstash writes."""
+    """The index template.
+
+    It keeps fields that vary from run to run out of the index, also for Logstash's documents.
+    """
     address = {"properties": {"ip": {"type": "ip"}, "hostname": _TEXT}}
     spec = {key: _FIELD_TYPES[_JSON_TYPES[kind]] for key, kind in _SPEC_KEYS.items()}
     properties = {
@@ -85,7 +92,7 @@ def template(stream: str) -> Json:
     addresses = {"match": "ip", "mapping": {"type": "ip"}}
     return {
         "index_patterns": [stream],
-        # Above perfSONAR's pscheduler_*, which has none.
+        # This outranks perfSONAR's template pscheduler_*, which has no priority.
         "priority": 100,
         # Fields are only ever added, so a later release has a higher number.
         "version": jsonio.dumps(properties).count('"type"'),
@@ -142,7 +149,10 @@ def _pscheduler(result: Json, record: Json, spec: Json) -> Json:
 
 
 def _meta(result: Json, reverse: bool) -> Json:
-    """As in Logstash, source and destination are the spec's, whichever way the data went."""
+    """The section that names the hosts.
+
+    As in Logstash, source and destination are the spec's, whichever way the data went.
+    """
     ends = ("receiver", "sender") if reverse else ("sender", "receiver")
     meta: Json = {}
     for place, end in zip(("source", "destination"), ends):

@@ -52,7 +52,7 @@ def read_query(args: argparse.Namespace) -> Query:
 
 
 def _host(text: str | None) -> str | None:
-    """A result may name a host in a way that no spec could, so such names pass as they are."""
+    """The host in its standard spelling. A name that no spec could hold is left as it is."""
     with suppress(InputError):
         return text and canonical_host(text)
     return text

@@ -73,7 +73,10 @@ def address_of(result: Json, end: str) -> str | None:
 
 
 def readable(value: Any, location: str) -> Json:
-    """A result as a server gave it. Passing over a bad one could leave an old pass on show."""
+    """Check a result that a server gave, and raise ArchiveError if it cannot be read.
+
+    Skipping it instead could leave an older pass on show.
+    """
     try:
         if value["schema"] != 1:
             raise ArchiveError(f"{location} holds a result in a newer format; upgrade udpmon")

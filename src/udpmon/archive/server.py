@@ -68,7 +68,7 @@ class Server:
                 f"{self.url} did not answer within {format_duration(self.timeout_s)}"
             ) from None
         except (OSError, ValueError) as error:  # the errors of requests are among these
-            raise self._unreached(error) from None
+            raise self._connection_error(error) from None
         if reply.status not in (200, 201) and reply.status not in also:
             raise self.refusal(reply)
         return reply
@@ -89,7 +89,7 @@ class Server:
 
     @contextmanager
     def expecting(self, product: str) -> Iterator[None]:
-        """Around code that picks replies apart: anything at all may answer at a URL."""
+        """Turn errors in reading a reply into one that says that this is the wrong server."""
         try:
             yield
         except (TypeError, LookupError, AttributeError, ValueError):
@@ -98,7 +98,10 @@ class Server:
             ) from None
 
     def _within_deadline(self, *request: Any) -> Reply:
-        """A socket's time-out covers neither name lookup nor a reply that trickles in."""
+        """Make the request in a thread, and give up at the deadline.
+
+        A socket's time-out covers neither name lookup nor a reply that trickles in.
+        """
         outcome: futures.Future[Reply] = futures.Future()
 
         def work() -> None:
@@ -136,11 +139,11 @@ class Server:
                 raise ConnectionError("the reply was cut short or is not JSON") from None
             return Reply(response.status_code, None)
 
-    def _unreached(self, error: BaseException) -> ArchiveError:
+    def _connection_error(self, error: BaseException) -> ArchiveError:
         lasting = any(fault in str(error) for fault in _LASTING_TLS_FAULTS)
         while error.__context__ is not None:
             error = error.__context__
-        cause = self._harmless(str(getattr(error, "strerror", None) or error))
+        cause = self._redacted(str(getattr(error, "strerror", None) or error))
         if lasting:
             return ArchiveError(
                 f"no trusted TLS connection to {self.url}: {cause}; check the URL, or give "
@@ -156,10 +159,10 @@ class Server:
             if isinstance(detail, list) and detail:
                 detail = lookup(detail[0], "reason")
             if isinstance(detail, str):
-                return f" ({self._harmless(detail)})"
+                return f" ({self._redacted(detail)})"
         return ""
 
-    def _harmless(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         sent = str(self._session.headers.get("Authorization", "")).partition(" ")[2]
         for secret in filter(None, (sent, self.access.token, self.access.password)):
             text = text.replace(secret, "***")

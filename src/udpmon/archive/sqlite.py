@@ -117,7 +117,7 @@ class SqliteArchive(Archive):
                 yield empty
 
     def _exists(self) -> bool:
-        """Unlike os.path.exists, this does not take "permission denied" for "absent"."""
+        """Whether the file exists. Unlike os.path.exists, this raises if permission is denied."""
         try:
             os.stat(self.location)
         except FileNotFoundError:
@@ -136,7 +136,7 @@ class SqliteArchive(Archive):
         )
 
     def _has_layout(self, db: sqlite3.Connection) -> bool:
-        """False for a new, empty file. Another program's database is never touched."""
+        """Whether the file has our tables. It raises for another program's database."""
         application, version, tables = db.execute(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
             " FROM pragma_application_id, pragma_user_version"
@@ -157,7 +157,8 @@ class SqliteArchive(Archive):
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
-            # Locks pass, and an operator can mend a full disk or a permission.
+            # This is worth a retry: a lock is released, and a full disk or a permission can be
+            # mended.
             cause = getattr(error, "strerror", None) or error
             raise ArchiveUnavailable(
                 f"cannot use the archive {self.location}: {cause}; check the permissions of the "

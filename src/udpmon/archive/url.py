@@ -9,7 +9,7 @@ from udpmon.base.errors import InputError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PREFIX = re.compile(r"(esmond|opensearch)\+", re.IGNORECASE)
-# Narrow on purpose: what passes means the same to every URL parser.
+# The URLs that are accepted. The pattern is narrow, so that every URL parser reads them alike.
 _URL = re.compile(
     r"https?://(?:[\w-]+(?:\.[\w-]+)*\.?|\[[0-9a-f:.]+\])(?::\d+)?(?:/[\w~-][\w.~-]*)*/?",
     re.IGNORECASE | re.ASCII,
@@ -18,7 +18,10 @@ _EXAMPLE = "https://archive.example.net/esmond/perfsonar/archive/"
 
 
 def standard_url(location: str) -> str:
-    """No back-end prefix, default port or final slash. Errors never quote the location."""
+    """The URL without back-end prefix, default port or final slash.
+
+    Errors never quote the location, which could hold a password.
+    """
     prefix = _PREFIX.match(location)
     url = location[prefix.end() :] if prefix else location
     if "@" in url:

@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from udpmon.archive import Archive, Query, default_location, open_archive
-from udpmon.archive.files import begun, json_list
+from udpmon.archive.files import json_list, prefetched
 from udpmon.archive.options import LOCATION_HELP, add_filters, read_query
 from udpmon.base import jsonio
 from udpmon.base.errors import EXIT_OK, UdpmonError
@@ -45,9 +45,9 @@ def run(args: argparse.Namespace) -> int:
         if args.id is not None:
             _show_one(archive, query, args)
         elif args.json:
-            sys.stdout.writelines(json_list(begun(archive.history(query))))
+            sys.stdout.writelines(json_list(prefetched(archive.history(query))))
         elif args.csv:
-            sys.stdout.writelines(csv_lines(begun(archive.summaries(query))))
+            sys.stdout.writelines(csv_lines(prefetched(archive.summaries(query))))
         else:
             _show_table(archive, query)
     return EXIT_OK

@@ -88,7 +88,7 @@ class Host:
         return f"sudo {'apt' if self.is_debian() else 'dnf'} install {shlex.quote(package)}"
 
     def install_ours(self, package: str, again: bool = False) -> str:
-        """Ours are in no repository, so this is for the folder of package files."""
+        """The command that installs one of our packages from the folder of package files."""
         if self.is_debian():
             return f"sudo apt {'re' * again}install ./{package}_{__version__}-*.deb"
         return f"sudo dnf {'re' * again}install ./{package}-{__version__}-*.rpm"

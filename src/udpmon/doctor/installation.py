@@ -42,7 +42,7 @@ def engine(host: Host) -> Finding:
         path = engine_path()
     except UdpmonError as error:
         return Finding("engine", FAIL, f"{error}.", fix)
-    # With no role to play it says what it is, and exits.
+    # Run without arguments, the engine says what it is and exits.
     answer = host.run(path)
     if answer.status != EXIT_BAD_INPUT or "udpmon" not in answer.err:
         cause = answer.err or f"exit status {answer.status}"
@@ -51,7 +51,7 @@ def engine(host: Host) -> Finding:
 
 
 def closed_policy(path: str) -> Finding | None:
-    """Root can read any policy, so for root a closed one would pass."""
+    """Check that every user can read the policy. Reading it as root would not show that."""
     if path != DEFAULT_PATH or not os.path.exists(path) or os.stat(path).st_mode & stat.S_IROTH:
         return None
     text = f"pScheduler and udpmon-serve.service cannot read {path}, and so refuse every test."
@@ -114,7 +114,7 @@ def _archiver_access(config: Config, account: str) -> Finding | None:
 
 
 def _allows(path: str, user: pwd.struct_passwd, bit: int) -> bool:
-    """By the mode alone. ``bit`` is the permission as it would be for others."""
+    """Whether the file's mode grants a permission. ``bit`` is that permission for others."""
     status = os.stat(path)
     if status.st_uid == user.pw_uid:
         bit <<= 6

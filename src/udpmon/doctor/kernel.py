@@ -11,7 +11,7 @@ from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
 from udpmon.host import buffers
 
-# No host schedules a process this promptly for a whole run.
+# A buffer that holds less than this must overflow: no host always runs the receiver so promptly.
 _HOPELESS_MS = 1.0
 _GOVERNORS = "sys/devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor"
 _TIME_ERROR = 5  # adjtimex's state while nothing disciplines the clock
@@ -30,7 +30,7 @@ def _hidden(name: str, setting: str) -> Finding:
 
 
 def _buffer(most: int, stream: Stream) -> tuple[float, str]:
-    """What a run gets, unless it is given a buffer-size."""
+    """How much of the stream a run's default buffer holds, in milliseconds and in words."""
     granted = min(most, buffers.wanted(stream.size, stream.packet_rate))
     held_ms = buffers.held_ms(granted, stream.size, stream.packet_rate)
     held = format_duration(held_ms / 1000)
@@ -98,7 +98,7 @@ def _governor(host: Host) -> Finding:
 
 
 def clock_state() -> int:
-    """adjtimex's answer, or -1. A request of zeros sets nothing."""
+    """The clock's state from adjtimex, or -1. The request is all zeros, so it sets nothing."""
     try:
         return int(ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512)))
     except (OSError, AttributeError):

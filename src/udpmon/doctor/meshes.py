@@ -25,7 +25,7 @@ _MAX_BYTES = 64 << 20
 
 
 def check(host: Host, templates: Sequence[str]) -> Iterator[Finding]:
-    """``templates`` are the user's: one that cannot be read is bad input."""
+    """Check the plugins that the meshes name. An unreadable one of ``templates`` is bad input."""
     named = {Path(name): _given(Path(name)) for name in templates}
     for path in (path for pattern in _FILES for path in host.glob(pattern)):
         try:
@@ -79,7 +79,7 @@ def _is_name(value: Any) -> bool:
 
 
 def _only_tool(task: dict[str, Any]) -> list[Any]:
-    """Of several tools, any one will do."""
+    """The tool that a task insists on. A task that lists several insists on none."""
     tools = task.get("tools")
     return tools if isinstance(tools, list) and len(tools) == 1 else []
 

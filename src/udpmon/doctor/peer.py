@@ -43,7 +43,7 @@ def _default_route(host: Host) -> tuple[Finding, Link | None]:
 
 
 def _route_mtu(address: str) -> int | None:
-    """Connecting a UDP socket only picks its route: nothing is sent."""
+    """The MTU of the route to an address. Connecting a UDP socket sends nothing."""
     option = (socket.IPPROTO_IPV6, _IPV6_MTU) if ":" in address else (socket.IPPROTO_IP, _IP_MTU)
     try:
         with socket.socket(family_of(address), socket.SOCK_DGRAM) as probe:
@@ -56,7 +56,7 @@ def _route_mtu(address: str) -> int | None:
 def permission(host: Host, policy: Policy, stream: Stream, address: str | None) -> Finding:
     node, edit = host.is_node(), f"sudoedit {quote(policy.path)}"
     demand = Demand(stream.wire_rate(), _SECONDS, 1, PSCHEDULER_PORT if node else SERVE_PORT)
-    # Off a node, the policy binds only 'udpmon serve', which trusts whom it serves.
+    # Without pScheduler the policy applies only to 'udpmon serve', whose clients count as trusted.
     refusal = policy.refusal(address if node else None, demand)
     if refusal:
         return Finding("policy", FAIL if node else WARN, refusal, edit)

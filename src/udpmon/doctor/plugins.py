@@ -33,7 +33,7 @@ class Plugin(NamedTuple):
         return f"the {self.kind} {self.name}"
 
 
-# With the module of each one's methods.
+# Our plugins, each with the module that holds its methods.
 OURS = {
     Plugin("test", "udpmon"): "testtype",
     Plugin("tool", "udpmon"): "tool",

@@ -24,7 +24,7 @@ DEADLINE_S = 100  # pScheduler waits two minutes for a reply, then kills the pro
 
 
 class _OutOfTime(BaseException):
-    """Not an Exception, so that no library on the way up swallows it."""
+    """The deadline has passed. It is no Exception, so that no library swallows it."""
 
 
 def enumerate_archiver(_: Sequence[str]) -> Json:
@@ -55,7 +55,7 @@ def answer(line: bytes, archives: OpenArchives) -> Json:
     except UdpmonError as error:
         return {"succeeded": False, "error": str(error)}
     except Exception as error:
-        # Only the kind: the text could quote the request, and so a token.
+        # Report only the error's type, since its text could quote the request, and so a token.
         return {"succeeded": False, "error": f"internal error in udpmon: {type(error).__name__}"}
 
 

@@ -80,7 +80,7 @@ class Destination(NamedTuple):
         return None
 
     def target(self) -> Target:
-        """The configuration is read for each run, so that a change needs no restart."""
+        """The archive to open. The configuration is read anew, so a change needs no restart."""
         config = load_config()
         if not config.readable:
             raise ArchiveUnavailable(f"the pscheduler user must be able to read {config.path}")

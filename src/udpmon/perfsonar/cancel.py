@@ -22,7 +22,7 @@ _TIMEOUT_SECONDS = 3.0
 
 
 class Stop:
-    """Called by the measurement: gives the reason to stop, once there is one."""
+    """A callable that gives the measurement its reason to stop, or None while there is none."""
 
     def __init__(self) -> None:
         self._reason: str | None = None

@@ -80,7 +80,7 @@ def main(methods: Mapping[str, Method], argv: Sequence[str] | None = None) -> in
 
 
 def _line(text: str) -> bytes:
-    """ASCII, since pScheduler decodes it in whatever locale it has."""
+    """The text as a line of ASCII, since pScheduler decodes it in whatever locale it has."""
     return (text.rstrip("\n") + "\n").encode("ascii", "backslashreplace")
 
 

@@ -29,11 +29,11 @@ def hash_password(password: str) -> str:
     return generate_password_hash(password, "pbkdf2:sha256:600000")
 
 
-class Allowance:
-    """So many turns for each key in any stretch of so many seconds."""
+class RateLimit:
+    """A rate limit: each key gets a number of turns in any period of a given length."""
 
-    def __init__(self, turns: int, stretch_s: float, what: str, clock: Clock = time.monotonic):
-        self._turns, self._stretch_s, self._what, self._clock = turns, stretch_s, what, clock
+    def __init__(self, turns: int, period_s: float, what: str, clock: Clock = time.monotonic):
+        self._turns, self._stretch_s, self._what, self._clock = turns, period_s, what, clock
         self._taken: list[tuple[float, Hashable]] = []
         self._lock = threading.Lock()
 
@@ -52,7 +52,7 @@ class Allowance:
 
 
 class Logins:
-    """A browser holds a random ticket; what it means is known here alone, until a restart."""
+    """The users who are logged in. A browser holds a random ticket, valid until a restart."""
 
     def __init__(self, users: Mapping[str, str], clock: Clock = time.monotonic) -> None:
         self._users = users
@@ -60,9 +60,9 @@ class Logins:
         self._secret = secrets.token_bytes(32)
         self._tickets: dict[str, tuple[str, float]] = {}  # the user, and when it lapses
         self._lock = threading.Lock()
-        self._guesses = Allowance(5, 300, "Too many wrong passwords", clock)
+        self._guesses = RateLimit(5, 300, "Too many wrong passwords", clock)
         # A hash is slow by design, so this also keeps guesses from starving the other pages.
-        self._attempts = Allowance(30, 60, "Too many attempts to log in", clock)
+        self._attempts = RateLimit(30, 60, "Too many attempts to log in", clock)
 
     @staticmethod
     def new_ticket() -> str:
@@ -72,7 +72,7 @@ class Logins:
         """A fresh ticket, or None if the name or password is wrong. May raise TooOften."""
         self._attempts.take(address)
         self._guesses.take((name, address))
-        # An unknown name costs as long as a known one.
+        # Check a hash for an unknown name too, so that the time taken does not reveal the names.
         hashed = self._users.get(name) or next(iter(self._users.values()))
         if not (check_password_hash(hashed, password) and name in self._users):
             return None

@@ -46,8 +46,8 @@ def create_app(site: state.Site) -> flask.Flask:
     app.url_map.merge_slashes = False
     folders = (Path(__file__).with_name("templates"), article.TEMPLATES)
     app.jinja_env.loader = jinja2.FileSystemLoader(folders)
-    article.furnish(app.jinja_env)
-    wording.furnish(app.jinja_env)
+    article.add_template_helpers(app.jinja_env)
+    wording.add_template_helpers(app.jinja_env)
     app.before_request(_check_host)
     app.after_request(_add_headers)
     app.context_processor(account.context)
@@ -60,7 +60,10 @@ def create_app(site: state.Site) -> flask.Flask:
 
 
 def _check_host() -> flask.Response | None:
-    """Another site could point its own name at 127.0.0.1, and so read a private one."""
+    """Refuse a request for an unknown host name.
+
+    Another site could point its own name at 127.0.0.1, and so read a private site.
+    """
     config = state.current().config
     try:
         name = urlsplit("//" + flask.request.host).hostname or ""

@@ -21,7 +21,10 @@ class Directory:
         self._by_address = {station.address: station for station in self.stations}
 
     def name(self, address: str) -> str:
-        """Only a station's data address gets its name: its other one is another path."""
+        """The name of the station with this data address, or else the address itself.
+
+        A station's management address is another path, so it does not get the name.
+        """
         station = self._by_address.get(address)
         return station.name if station else address
 

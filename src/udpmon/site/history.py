@@ -72,7 +72,7 @@ def chart(runs: Sequence[Json], since: float, until: float) -> Chart:
 
     slots = []
     for index, group in sorted(groups.items()):
-        worst, rates, losses = min(group, key=_badness), _rates(group), _losses(group)
+        worst, rates, losses = min(group, key=_worst_first), _rates(group), _losses(group)
         slots.append(
             Slot(
                 100 * index / SLOTS,
@@ -104,7 +104,7 @@ def _state(run: Json) -> str:
     return state if state in states.LABELS else states.NOT_MEASURED
 
 
-def _badness(run: Json) -> tuple[int, float]:
+def _worst_first(run: Json) -> tuple[int, float]:
     return states.LABELS.index(_state(run)), -run.get("packets", {}).get("loss", 0)
 
 
@@ -124,7 +124,7 @@ def _round_up(rate: float) -> float:
 
 
 def _decade(power: int) -> str:
-    """10 to the minus this power, in per cent."""
+    """The label of a loss of 10 to the minus this power, in per cent."""
     return format_number(10.0 ** (2 - power)) if power <= 6 else f"1e-{power - 2}"
 
 

@@ -54,7 +54,7 @@ class Site:
         return station
 
     def result(self, run_id: str, hint: Query) -> Json:
-        """Raises LookupError if there is no such run."""
+        """The whole result of a run. It raises LookupError if there is no such run."""
         job = self.jobs and self.jobs.with_run(run_id)
         return job.result if job and job.result else self._stored(run_id, hint)
 

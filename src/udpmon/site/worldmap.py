@@ -116,7 +116,7 @@ def _land(view: _View) -> str:
 
 
 def _arc(cell: Cell, start: Point, end: Point) -> Arc:
-    """Bent to its left, so that the two directions of a pair lie apart."""
+    """The line of one path, bent to its left so that the two directions of a pair lie apart."""
     (x0, y0), (x2, y2) = start, end
     length = math.hypot(x2 - x0, y2 - y0)
     left = ((y2 - y0) / length, (x0 - x2) / length) if length else (0.0, -1.0)

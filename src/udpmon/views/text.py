@@ -25,7 +25,7 @@ def render(result: Json) -> str:
 
 
 def printable(text: str) -> str:
-    """Printable ASCII: the far end's words must not drive the reader's terminal."""
+    """The text as printable ASCII, so that the far end's words cannot drive the terminal."""
     return re.sub(r"[^ -~]", lambda found: ascii(found.group())[1:-1], re.sub(r"\s", " ", text))
 
 

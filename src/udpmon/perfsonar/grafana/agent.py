@@ -48,8 +48,11 @@ def _display(task: Task) -> Json:
 
 
 def _worst(mesh: Mesh, grid: Grid) -> Json:
-    """The agent can only aggregate over the dashboard's range. That cannot tell a fresh pass
-    from yesterday's, so its panel marks trouble and is never green."""
+    """A display of each path's worst verdict in the dashboard's range.
+
+    The agent can only aggregate over that range, which cannot tell a fresh pass from yesterday's.
+    So the panel marks trouble and is never green.
+    """
     trouble = [(common.COLOURS[state], state.value) for state in State if state > State.PASS]
     codes = ", ".join(
         f"{state.value} {NOT_MEASURED if state is State.INCONCLUSIVE else state.word}"

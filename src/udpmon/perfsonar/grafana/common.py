@@ -42,7 +42,7 @@ _STRICT_CODE = (
 
 
 def uid(settings: Settings, kind: str) -> str:
-    """Grafana allows 40 characters."""
+    """A dashboard's id, within the 40 characters that Grafana allows."""
     name = settings.id
     if len(name) > 27:
         name = f"{name[:18]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
@@ -63,7 +63,7 @@ def verdict_metric() -> Json:
 
 
 def verdict_colours() -> Json:
-    """Field defaults. Whatever is not a known code stays grey."""
+    """A panel's field defaults, which colour each code. Any other value stays grey."""
     options = {
         str(state.value): {"text": caption(state), "color": COLOURS[state], "index": state.value}
         for state in State

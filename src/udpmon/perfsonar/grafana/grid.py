@@ -23,7 +23,7 @@ def build(mesh: Mesh) -> Json:
 
 
 def _query(mesh: Mesh, grid: Grid) -> str:
-    # A run that pScheduler itself failed has no series, and must still end a green.
+    # Match runs that pScheduler itself failed too. They have no series, but must replace a pass.
     unfiled = f'test.spec.mode.keyword:"{grid.mode}" AND NOT _exists_:result.series'
     # The age is in the query, so that no choice of time range brings an old pass back.
     return (
@@ -33,7 +33,7 @@ def _query(mesh: Mesh, grid: Grid) -> str:
 
 
 def _matrix(mesh: Mesh, grid: Grid) -> Json:
-    # The data source has no "last value", but the newest time is one bucket of one run.
+    # Pick the newest run as the top bucket by time, since the data source has no "last value".
     buckets = [
         common.terms(common.SENDER, max(500, 2 * len(grid.senders))),
         common.terms(common.RECEIVER, max(500, 2 * len(grid.receivers))),
@@ -47,7 +47,7 @@ def _matrix(mesh: Mesh, grid: Grid) -> Json:
         "targets": [common.target(_query(mesh, grid), [common.verdict_metric()], buckets)],
         "fieldConfig": {"defaults": common.verdict_colours(), "overrides": []},
         "options": {
-            # Fixed rows and columns keep a silent station on the wall.
+            # List the rows and columns, so that a station without runs is still shown.
             "inputList": True,
             "staticRows": ",".join(station.address for station in grid.senders),
             "staticColumns": ",".join(station.address for station in grid.receivers),

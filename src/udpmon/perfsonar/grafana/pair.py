@@ -67,7 +67,7 @@ def _links(mesh: Mesh) -> list[Json]:
 
 
 def _points(title: str, target: Json, defaults: Json) -> Json:
-    """Points, not lines: a line would run on through the hours without a run."""
+    """A panel of points over time. A line would run on through the hours without a run."""
     style = {"drawStyle": "points", "showPoints": "always", "pointSize": 6}
     return {
         "type": "timeseries",

@@ -27,7 +27,7 @@ _PROBLEMS = {
 
 
 def files() -> dict[str, Json]:
-    """By their paths under /usr/lib/perfsonar/psconfig."""
+    """The plugins' files, by their paths under /usr/lib/perfsonar/psconfig."""
     reports = [{"id": f"{CHECK}_{halves}", "rule": report_rule()} for halves in (1, 2)]
     return {
         f"checks/{CHECK}.json": _check(),

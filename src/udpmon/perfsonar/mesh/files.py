@@ -27,7 +27,7 @@ def render(mesh: Mesh, tasks: list[Task], loads: list[Workload]) -> dict[str, st
 
 
 def write(folder: Path, texts: dict[str, str]) -> None:
-    """An agent that reads a file meanwhile sees the old one or the new, never half."""
+    """Write the files. An agent that reads one meanwhile sees the old or the new, never half."""
     try:
         for name, text in texts.items():
             path = folder / name

@@ -73,7 +73,10 @@ def limits(mesh: Mesh, load: Workload) -> Json:
 
 
 def _requesters(load: Workload) -> dict[str, Json]:
-    """A sender's agent submits to its own host, which then submits to the receiver."""
+    """The hosts that submit tasks here.
+
+    A sender's agent submits to its own host, which then submits to the receiver.
+    """
     senders = (cell.path.sender for cell in load.cells)
     hosts = list(dict.fromkeys(s.host for s in senders if s is not load.station))
     addresses = [address for address in map(as_address, hosts) if address]

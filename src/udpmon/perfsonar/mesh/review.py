@@ -13,7 +13,8 @@ from udpmon.network.model import Cell, Mesh
 from udpmon.perfsonar.mesh import tasks
 from udpmon.perfsonar.mesh.workload import Workload
 
-# Slots that are placed at random leave gaps too short to use at about this share.
+# A host is crowded at this share of its time: slots at random places then leave gaps too short to
+# use.
 CROWDED = 0.7
 # Specs travel in URLs, and Apache takes request lines of up to 8190 bytes.
 MOST_WINDOWS = 100

@@ -53,17 +53,17 @@ def key(mesh: Mesh, name: str) -> str:
 
 
 def display(name: str) -> str:
-    """MaDDash puts grid names into URLs, where a slash or a plus breaks them."""
+    """A name that is safe for MaDDash, whose URLs break at a slash or a plus in a grid's name."""
     return " ".join(re.sub("[/+?#&;]", " ", name).split())
 
 
 def archives_companions(mesh: Mesh) -> bool:
-    """Only the stock archivers store the stock tests."""
+    """Whether the mesh has a stock archiver, which the stock tests need."""
     return not {"esmond", "logstash"}.isdisjoint(mesh.settings.archives)
 
 
 def takes_tcp(path: Path) -> bool:
-    """The stock throughput test knows nothing of observations, and would flood one."""
+    """Whether a TCP test may run. The stock test knows no observations, and would flood one."""
     return path.permanent and not path.quiet
 
 

@@ -100,7 +100,7 @@ def _hosts(source: Station, dest: Station, others: Sequence[Station], nodes: boo
 
 
 def _restricted(raw: Json, senders: Sequence[Station], receiver: Station) -> Json:
-    """A form may add to the list's reservations and observing times, but never lift them."""
+    """Add the list's reservations and observing times, which a form can never lift."""
     asked = load(raw)
     listed = [paths.between(sender, receiver) for sender in senders]
     restricted = dict(raw)

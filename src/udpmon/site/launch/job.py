@@ -14,7 +14,7 @@ from udpmon.model.spec import Spec
 
 @dataclass
 class Job:
-    """Its runner writes, and pages read. ``result`` or ``error`` ends it."""
+    """A test under way. Its runner writes it and pages read it; a result or an error ends it."""
 
     spec: Spec
     user: str
@@ -39,7 +39,7 @@ class Job:
         return (self.spec.dest, source) if self.spec.reverse else (source, self.spec.dest)
 
     def share_done(self, now: float) -> float | None:
-        """From 0 to 1, by the clock, once it has begun."""
+        """How far the test has come by the clock, from 0 to 1, or None before it begins."""
         if self.window is None or now < self.window[0]:
             return None
         return min((now - self.window[0]) / max(self.window[1] - self.window[0], 1), 1)

@@ -10,7 +10,7 @@ from udpmon.archive.conform import conform
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import Json
 from udpmon.model.spec import Spec
-from udpmon.site.access import Allowance, TooOften
+from udpmon.site.access import RateLimit, TooOften
 from udpmon.site.launch.job import Job, Runner
 
 _REMEMBERED = 50
@@ -22,19 +22,19 @@ log = logging.getLogger(__name__)
 class Jobs:
     def __init__(self, runner: Runner, archive: Archive, per_hour: int, at_once: int) -> None:
         self._runner, self._archive, self._at_once = runner, archive, at_once
-        self._allowance = Allowance(per_hour, 3600, f"You may start {per_hour} tests in an hour")
+        self._limit = RateLimit(per_hour, 3600, f"You may start {per_hour} tests in an hour")
         self._jobs: list[Job] = []  # newest first
         self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
 
     def start(self, spec: Spec, user: str) -> Job:
-        """May raise TooOften."""
+        """Start a test in a thread of its own. It raises TooOften if too many were started."""
         job = Job(spec, user)
         with self._lock:
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             if sum(not other.done for other in self._jobs) >= self._at_once:
                 raise TooOften("The site is already running as many tests as it can", 60)
-            self._allowance.take(user)
+            self._limit.take(user)
             older = enumerate(self._jobs)
             self._jobs = [job, *(old for age, old in older if age < _REMEMBERED or not old.done)]
             self._threads.append(threading.Thread(target=self._follow, args=(job,), daemon=True))
@@ -52,7 +52,7 @@ class Jobs:
         return next((job for job in self._jobs if job.result and job.result["id"] == run_id), None)
 
     def stop_all(self) -> None:
-        """Nobody would be left to archive or stop a test that outlived the site."""
+        """Stop every test, since nobody would be left to archive one that outlived the site."""
         for job in self._jobs:
             job.stop.set()
         for thread in self._threads:

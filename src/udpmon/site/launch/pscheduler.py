@@ -96,7 +96,7 @@ class _Node:
         return found[1]
 
     def first_run(self, task: str) -> Json | None:
-        """None until the run is scheduled."""
+        """The record of the task's first run, or None until that is scheduled."""
         reply = self._ask("GET", f"{task}/runs/first?wait=0", _ASK_S)
         record = None if reply.status == 404 else self._json(reply, "cannot show the run")
         return record if isinstance(record, dict) else None

@@ -58,7 +58,7 @@ def login() -> Response:
     if ticket is None:
         log.warning("failed login from %s", request.remote_addr)
         return _login_page(logins, "The name or the password is wrong", 403)
-    # Only the pages that need a login are places to go on to.
+    # After a login, redirect only to one of the pages that need a login.
     onward = request.args.get("next", "")
     onward = onward if re.fullmatch(r"/tests?(/\w+)?(\?[\w%&=.+-]*)?", onward, re.A) else "/test"
     return _with_ticket(flask.redirect(request.script_root + onward, 303), ticket)

@@ -7,7 +7,7 @@ import re
 import flask
 
 from udpmon.archive import Query
-from udpmon.archive.files import begun, json_list
+from udpmon.archive.files import json_list, prefetched
 from udpmon.archive.runs import MICROSECONDS, order
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
@@ -19,7 +19,7 @@ from udpmon.views.csvout import csv_lines
 pages = flask.Blueprint("listing", __name__)
 
 PAGE_RUNS = 50
-# No archive has an index of verdicts, so a page that asks for a rare one stops somewhere.
+# A page searches at most this many runs for a verdict, because no archive has an index of verdicts.
 MOST_RUNS_SEARCHED = 20_000
 _FILTERS = ("sender", "receiver", "series", "verdict", "from", "to")
 
@@ -46,7 +46,7 @@ def page() -> str:
 def download(file_format: str) -> flask.Response:
     archive, filters = state.current().archive, _filters()
     read = archive.summaries if file_format == "csv" else archive.history
-    runs = (run for run in begun(read(_query(filters))) if _has_verdict(run, filters))
+    runs = (run for run in prefetched(read(_query(filters))) if _has_verdict(run, filters))
     return flask.Response(
         csv_lines(runs) if file_format == "csv" else json_list(runs),
         mimetype="text/csv" if file_format == "csv" else "application/json",

@@ -84,7 +84,7 @@ def reservations() -> str:
 
 
 def _agenda(entries: list[Entry], now: float) -> list[Entry]:
-    """In the order of their starts; then the permanent ones; then those lately ended."""
+    """The entries to show: current and future ones by start, then permanent, then ended ones."""
 
     def order(entry: Entry) -> tuple[bool, float]:
         return (entry.window[1] <= now, entry.window[0]) if entry.window else (False, math.inf)

@@ -47,7 +47,10 @@ def advanced() -> ResponseReturnValue:
 
 @pages.route("/tests/<job_id>", methods=["GET", "POST"])
 def progress(job_id: str) -> ResponseReturnValue:
-    """A POST stops the test. Any user may: it could be in the way of their observation."""
+    """The page that follows a test. A POST stops the test.
+
+    Any user may stop it, since it could be in the way of their observation.
+    """
     job = _jobs().get(job_id) or flask.abort(404, "The site no longer remembers this test.")
     if flask.request.method == "POST":
         job.stop.set()

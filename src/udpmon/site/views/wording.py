@@ -15,7 +15,7 @@ from udpmon.site import state
 from udpmon.views import figures, states, summary
 
 
-def furnish(environment: jinja2.Environment) -> None:
+def add_template_helpers(environment: jinja2.Environment) -> None:
     helpers: dict[str, Any] = {
         "run_url": run_url,
         "pair_url": pair_url,
@@ -36,7 +36,7 @@ def furnish(environment: jinja2.Environment) -> None:
 
 
 def run_url(run: Json, endpoint: str = "run.page", **parts: Any) -> str:
-    """A server finds a run sooner when told its pair and time; a file needs only the id."""
+    """The address of a run's page. For a server it adds the pair and time, to speed the search."""
     if "://" in state.current().archive.location:
         parts.update(sender=run["sender"], receiver=run["receiver"], at=math.floor(start_unix(run)))
     return flask.url_for(endpoint, run_id=run["id"], **parts)
@@ -49,7 +49,7 @@ def pair_url(sender: str, receiver: str, series: str | None, period: str | None 
 
 
 def sentence(message: str) -> str:
-    """An error's message, which is worded to follow a colon, standing alone."""
+    """An error's message as a sentence of its own, with a capital letter and a full stop."""
     first = message.partition(" ")[0]
     if first.isalpha() and first.islower():
         message = message[0].upper() + message[1:]

@@ -19,7 +19,7 @@ from udpmon.views.states import NOT_MEASURED
 VERDICT = "verdict"
 METRIC_NAMES = (VERDICT, *METRICS)
 CLOCK_ALLOWANCE_S = 300
-# With more loss than this, the packets that arrived no longer speak for the stream.
+# Timing is not judged above this loss, since the packets that arrived are no fair sample.
 MOST_LOSS_FOR_TIMING = 0.1
 
 

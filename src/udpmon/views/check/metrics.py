@@ -13,7 +13,7 @@ from udpmon.model.state import State
 class Reading(NamedTuple):
     value: float  # in the unit of the limits; more is worse
     text: str
-    worrying: bool = False  # at least a warning, whatever the value
+    warns: bool = False  # at least a warning, whatever the value
 
 
 class Metric(NamedTuple):
@@ -36,7 +36,7 @@ class Metric(NamedTuple):
     def state(self, reading: Reading) -> State:
         if reading.value > self.critical:
             return State.FAIL
-        return State.WARN if reading.worrying or reading.value > self.warning else State.PASS
+        return State.WARN if reading.warns or reading.value > self.warning else State.PASS
 
 
 def number(result: Json, path: str) -> float | None:
@@ -66,7 +66,8 @@ def _wire_rate(result: Json) -> Reading | None:
     arrived, offered = number(result, "wire-rate"), number(result, "offered.wire-rate")
     if arrived is None or not offered:
         return None
-    # A rate taken between the first and last arrivals cannot see a lost head or tail.
+    # Use the loss if it is larger: a rate between the first and last arrivals misses a lost head or
+    # tail.
     shortfall = max(1 - arrived / offered, number(result, "packets.loss") or 0)
     text = f"{format_rate(arrived)} of {format_rate(offered)} on the wire"
     return Reading(shortfall, f"{text}, {format_percent(shortfall)} short")
@@ -84,7 +85,7 @@ def _reordering(result: Json) -> Reading | None:
 
 
 def _jitter(result: Json) -> Reading | None:
-    # RFC 3550 jitter remembers about 16 packets, so it would miss most of the run.
+    # Judge the delay variation, because RFC 3550 jitter remembers only about 16 packets.
     p999_us = number(result, "delay-variation.p999-us")
     if p999_us is None:
         return None

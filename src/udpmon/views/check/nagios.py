@@ -10,7 +10,8 @@ from udpmon.views.check.judge import Judgement
 
 MAX_MESSAGE = 900  # MaDDash loses a result of over 2000 characters
 
-# The bar starts the performance data, and MaDDash puts the message into a page as HTML.
+# Characters to replace: a bar would start the performance data, and MaDDash shows the message as
+# HTML.
 _SAFE = str.maketrans({"|": "/", "<": "(", ">": ")", "&": "+", "\u00b5": "u", "\u03bc": "u"})
 
 
@@ -34,7 +35,7 @@ STATUSES = {
 
 
 def line(judgement: Judgement, status: Status) -> str:
-    # The second pass is for look-alikes, which normalising turns into the real thing.
+    # Replace twice, because normalising turns look-alike characters into the unsafe ones.
     text = unicodedata.normalize("NFKD", judgement.message.translate(_SAFE)).translate(_SAFE)
     text = "".join(c for c in text if not unicodedata.combining(c))
     text = text.encode("ascii", "replace").decode()

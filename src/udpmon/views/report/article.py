@@ -62,7 +62,7 @@ class Article(NamedTuple):
 
 
 def article(result: Json) -> Article:
-    """The result must be valid against its schema."""
+    """Gather what is shown of a run. The result must be valid against its schema."""
     return Article(
         result,
         states.label(result),
@@ -88,7 +88,7 @@ def traffic(result: Json) -> str:
     return str(mode or plain or result["series"]) + (f", {paths} paths" if paths else "")
 
 
-def furnish(environment: jinja2.Environment) -> None:
+def add_template_helpers(environment: jinja2.Environment) -> None:
     """Give an environment what run.html and marks.html use."""
     helpers: dict[str, Any] = {"look": states.look, "fill": fill, "version": __version__}
     environment.globals.update(helpers)
@@ -102,7 +102,7 @@ def furnish(environment: jinja2.Environment) -> None:
 
 
 def _micro(text: str) -> str:
-    """The shared rows are ASCII; a page can spell microseconds properly."""
+    """Spell "us" as "µs", which the ASCII rows that are shared with the terminal cannot."""
     return re.sub(r"(?<=\d) us\b", "\N{NO-BREAK SPACE}µs", text)
 
 
@@ -124,7 +124,7 @@ def _headlines(result: Json) -> list[Headline]:
 
 
 def _commands(result: Json) -> list[summary.Row]:
-    """A result does not say which of the two made it."""
+    """The commands that repeat a run. A result does not say which of the two made it."""
     if "one-ended" in result:  # the other end was another program, whose settings are unknown
         return []
     spec = lookup(result, "spec.json") or {}

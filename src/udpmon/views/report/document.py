@@ -9,14 +9,14 @@ import jinja2
 from markupsafe import Markup
 
 from udpmon.base.jsonio import Json
-from udpmon.views.report.article import STYLE_SHEET, TEMPLATES, article, furnish
+from udpmon.views.report.article import STYLE_SHEET, TEMPLATES, add_template_helpers, article
 from udpmon.views.report.plots import Plot
 
 
 def render(results: Sequence[Json]) -> str:
     """The report of one or more valid results."""
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
-    furnish(environment)
+    add_template_helpers(environment)
     return environment.get_template("document.html").render(
         articles=[article(result) for result in results],
         style=Markup(STYLE_SHEET.read_text(encoding="utf-8")),

@@ -24,7 +24,7 @@ class Bin(NamedTuple):
 
 def gaps(axes: Axes, result: Json) -> None:
     bins = _bins(result["gaps"]["histogram"])
-    even = _without_catch_alls(bins)
+    even = _without_overflow_bins(bins)
     _bars(axes, even, BLUE, may_stretch=even == bins)
     width = max(even[-1].high - even[0].low, bins[-1].low - bins[0].high) / 25
     for each in sorted(set(bins) - set(even)):
@@ -78,8 +78,11 @@ def _bins(histogram: Json) -> list[Bin]:
     return list(map(Bin, histogram["low"], histogram["high"], histogram["count"]))
 
 
-def _without_catch_alls(bins: list[Bin]) -> list[Bin]:
-    """An end bin that takes all beyond the range would, drawn to scale, pass for a plateau."""
+def _without_overflow_bins(bins: list[Bin]) -> list[Bin]:
+    """The bins less those that collect all values beyond the range.
+
+    Drawn to scale, such a bin would look like a plateau.
+    """
     usual = min(each.high - each.low for each in bins)
     ends = (bins[0], bins[-1])
     return [
@@ -89,7 +92,7 @@ def _without_catch_alls(bins: list[Bin]) -> list[Bin]:
 
 def _bars(axes: Axes, bins: list[Bin], colour: str, may_stretch: bool = True) -> None:
     first, fullest = bins[0], max(bins, key=lambda each: each.held)
-    # A few long waits would squeeze everything else into the first pixel.
+    # Use a log scale if a few long waits would squeeze everything else into the first pixel.
     stretched = (
         may_stretch and first.high > 0 and bins[-1].high > _WIDEST_LINEAR_RANGE * fullest.high
     )

@@ -19,7 +19,7 @@ class Plot(NamedTuple):
     draw: Callable[[Axes, Json], None]
 
     def image(self, result: Json, file_format: str, alone: bool = False) -> bytes:
-        """``alone``: it will be seen without its page, so it says which run it shows."""
+        """Draw the plot. With ``alone`` it gets a heading that says which run it shows."""
         heading = (
             f"{self.title}: {result['sender']} to {result['receiver']}, {moment(result['start'])}"
         )

@@ -48,7 +48,7 @@ def _time_unit(result: Json) -> tuple[str, int]:
 def _steps(
     axes: Axes, result: Json, read: Callable[[Json], float | None], colour: str, label: str | None
 ) -> float:
-    """One level for each interval, and a gap where it has no figure. Returns the highest."""
+    """Draw a level for each interval, or a gap where it has no figure. Return the highest."""
     unit, unit_s = _time_unit(result)
     times: list[float] = []
     levels: list[float] = []
@@ -65,7 +65,7 @@ def _steps(
 
 
 def _outages(axes: Axes, result: Json) -> None:
-    """A band for each, and a mark above it: in a long run the band is too thin to see."""
+    """Draw a band for each outage, and a mark above it in case the band is too thin to see."""
     _, unit_s = _time_unit(result)
     middles = []
     for outage in items(result, "outages"):
