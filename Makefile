@@ -2,13 +2,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST_FLAGS ?=
+# Many tests wait for a stream, so more workers than cores pay off.
+WORKERS ?= 4
 
 BIN = $(VENV)/bin
 
 # pip compiles nothing here, so without a cache every process would compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: engine demo test lint docs bench rpm deb clean
+.PHONY: engine demo test test-all lint docs bench rpm deb clean
 
 engine:
 	@$(MAKE) --no-print-directory -s -C engine
@@ -22,8 +24,13 @@ $(VENV)/.with-%: pyproject.toml setup.py
 demo: engine $(VENV)/.with-site
 	@$(BIN)/python -m udpmon.demo
 
-test: engine $(VENV)/.with-site $(VENV)/.with-test
-	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+# MARKS chooses tests by their markers. Paced tests need a quiet machine, so they run afterwards.
+# pytest's status 5 means that no test was chosen.
+test: MARKS ?= not slow
+test-all: MARKS ?= slow or not slow
+test test-all: engine $(VENV)/.with-site $(VENV)/.with-test
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal -m '($(MARKS)) and not paced' $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest -n 2 -m '($(MARKS)) and paced' $(PYTEST_FLAGS) || test $$? = 5
 
 lint: $(VENV)/.with-site $(VENV)/.with-lint
 	BIN=$(BIN) .ci/lint
