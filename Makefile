@@ -10,7 +10,7 @@ BIN = $(VENV)/bin
 # pip compiles nothing here, so without a cache every process would compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: engine demo test test-all lint docs bench rpm deb clean
+.PHONY: engine demo test test-all lint docs trial bench rpm deb clean
 
 engine:
 	@$(MAKE) --no-print-directory -s -C engine
@@ -37,6 +37,9 @@ lint: $(VENV)/.with-site $(VENV)/.with-lint
 
 docs:
 	$(PYTHON) packaging/result_reference.py >docs/reference/result.md
+
+trial: engine $(VENV)/.with-site
+	@PYTHONPATH=tests $(BIN)/python -m lab.trial $(TRIAL_FLAGS)
 
 bench: engine $(VENV)/.with-site
 	$(BIN)/python -m bench $(BENCH_FLAGS)

@@ -6,6 +6,8 @@ import pytest
 import lab
 from support import paced, skips
 
+pytest.register_assert_rewrite("lab.cases")
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("root"):

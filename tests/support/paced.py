@@ -2,8 +2,8 @@
 
 As root, the test's engines run at real-time priority. Otherwise the test waits for a quiet machine,
 and skips if none comes. That is decided before the product starts. A test that has started never
-skips: if it fails while the probe finds the machine busy, it is run again with the same fixtures,
-and its last failure stands.
+skips: if an assertion fails while the probe finds the machine busy, it is run again with the same
+fixtures, and its last failure stands. A call of `pytest.fail` is final.
 """
 
 import functools

@@ -8,7 +8,7 @@ STRICT = bool(os.environ.get("UDPMON_STRICT_SKIPS"))
 # Other people's servers, programs and captures, which a checkout cannot provide.
 _EXPECTED = [
     "UDPMON_REFERENCE_DATA",
-    "UDPMON_TEST_(ESMOND|ESMOND_TOKEN|JIVE5AB|OPENSEARCH|PSCONFIG_PYTHON|UDPMON) ",
+    "UDPMON_TEST_(ESMOND|ESMOND_TOKEN|JIVE5AB|PSCONFIG_PYTHON|UDPMON) ",
     *(["needs root"] if os.geteuid() else []),
 ]
 
