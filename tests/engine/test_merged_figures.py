@@ -7,8 +7,9 @@ import pytest
 from support.counting import Packet, count, evenly, stretch
 from support.drivers import MS, SECOND, US
 from support.participants import merged, participants, spec_of
-from udpmon.analysis import figures, latency
-from udpmon.analysis.merge import merge
+from udpmon.analysis import figures
+from udpmon.model.result import Packets
+from udpmon.procedures import latency
 
 
 @pytest.fixture(scope="module")
@@ -75,13 +76,13 @@ def test_vectors_of_derived_figures(vectors):
     for case in vectors["buffer"]:
         assert figures.buffer_frames(case["pdv_ns"], case["frames_per_second"]) == case["frames"]
     for case in vectors["zero_loss_bounds"]:
-        packets = figures.packet_counts(case["packets"], case["packets"])
-        bounds = figures.consequences(packets, case["packets"] * case["datagram_bytes"])["bounds"]
-        expected = {"loss": case["loss_ratio_95"], "bit-error": case["ber_95"]}
+        packets = Packets.counted(case["packets"], case["packets"])
+        bounds = vars(figures.bounds(packets, case["datagram_bytes"]))
+        expected = {"loss": case["loss_ratio_95"], "bit_error": case["ber_95"]}
         assert bounds == pytest.approx(expected, rel=1e-6, abs=0)
     for case in vectors["snr"]:
-        packets = figures.packet_counts(10**6, round(10**6 * (1 - case["loss_ratio"])))
-        assert 1 - figures.consequences(packets, 1)["snr-cost"] == pytest.approx(case["snr_factor"])
+        packets = Packets.counted(10**6, round(10**6 * (1 - case["loss_ratio"])))
+        assert 1 - figures.snr_cost(packets) == pytest.approx(case["snr_factor"])
     for case in vectors["latency_slope"]:
         line = latency.line_through(list(zip(case["size_bytes"], case["min_rtt_ns"])))
         assert line == pytest.approx((case["slope_ns_per_byte"], case["intercept_ns"]))
@@ -231,5 +232,11 @@ def test_an_outage_is_dated_by_when_it_was_sent_even_if_the_sender_was_late(driv
     flow = count(drive, [stretch(0, 1500, MS), stretch(1600, 400, MS)], MS)
     results = participants(spec, flow, 2000, tx={"last-sent-ns": 3999 * MS})
     results[0]["send"]["timeline"]["rows"] = [{"sent": 1000}, {}, {}, {"sent": 1000}]
-    (outage,) = merge(spec, results)["outages"]["json"]
+    results[1]["receive"]["stations"][0]["timeline"]["rows"] = [
+        {"received": 1000},
+        {},
+        {},
+        {"received": 900},
+    ]
+    (outage,) = merged(spec, results)["outages"]["json"]
     assert (outage["offset-s"], outage["start"]) == (3.5, "2027-01-15T08:00:03.500Z")

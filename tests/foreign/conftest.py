@@ -7,9 +7,8 @@ from support.drivers import Build, line
 from udpmon.base.jsonio import dumps
 from udpmon.foreign import heard
 from udpmon.foreign.hearing import Hearing
-from udpmon.model import plan
+from udpmon.foreign.legacy import participant, plan
 from udpmon.model.load import load
-from udpmon.run import participant
 from udpmon.views import text
 
 

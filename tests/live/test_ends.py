@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import live
-from udpmon.analysis.merge import merge
 from udpmon.model import plan
 from udpmon.model.load import load
-from udpmon.run import participant
+from udpmon.run import supervisor
 from udpmon.run.job import Job
+from udpmon.views.results import merged
 
 SLOW = ["--packet-size", "200", "--spacing", "1000"]
 LONG = [*SLOW, "--duration", "60s"]
@@ -171,7 +171,7 @@ def two_participants(monkeypatch, tmp_path, receiver_late_by):
     starts = [start] + ([] if receiver_late_by is None else [start + receiver_late_by])
     jobs = [Job(spec, number, token, at, deadline, None) for number, at in enumerate(starts)]
     with ThreadPoolExecutor() as pool:
-        return live.checked(json.dumps(merge(spec, list(pool.map(participant.run, jobs)))))
+        return live.checked(json.dumps(merged(spec, list(pool.map(supervisor.run, jobs)))))
 
 
 def test_the_sender_waits_for_a_late_receiver(monkeypatch, tmp_path):

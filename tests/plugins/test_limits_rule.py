@@ -113,6 +113,6 @@ def test_whatever_the_rule_allows_is_within_the_policy_for_strangers():
     allowed = [raw for raw, found in zip(specs, judge(specs)) if found is True]
     assert len(allowed) > 20
     for raw in allowed:
-        planned = plan.build(load(raw))
+        planned = plan.build(load(raw), 6)
         for participant in range(len(planned.hosts)):
-            assert UNTRUSTED_CAPS.excesses(planned.demand(participant, 6)) == [], raw
+            assert UNTRUSTED_CAPS.excesses(planned.demand(participant)) == [], raw

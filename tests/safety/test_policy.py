@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from udpmon.base.errors import InputError, UdpmonError
+from udpmon.model.demand import Demand
 from udpmon.safety import policy
-from udpmon.safety.policy import Demand
 
 SHIPPED = Path(__file__).parents[2] / "pscheduler-tool-udpmon" / "policy.json"
 FAST = Demand(4_150_272_000, 30, 1, 5201)

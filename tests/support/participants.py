@@ -4,10 +4,12 @@ import json
 import math
 
 from support import live
-from udpmon.analysis.merge import merge
+from udpmon.base import records
 from udpmon.model.load import load
-from udpmon.model.timeline import Timeline
-from udpmon.run.participant import blank_result
+from udpmon.model.observation import read_observation
+from udpmon.model.timeline import Row, Timeline
+from udpmon.run.supervisor import blank_observation
+from udpmon.views import results as views
 
 START = 1_800_000_000
 
@@ -16,13 +18,13 @@ def participants(spec, flow, sent, refused=0, drops=0, tx=(), rx=()):
     """A sender that kept its schedule, and a receiver that saw `flow`."""
     spacing = 1e9 / spec.packet_rate
     last = round((sent - 1) * spacing)
-    sending, receiving = Timeline(), Timeline()
+    sending, receiving = Timeline.empty(), Timeline.empty()
     each = spec.packet_rate * spec.interval
     for index in range(math.ceil(sent / each)):
         count = min(math.ceil((index + 1) * each), sent) - math.ceil(index * each)
-        sending.add({"index": index, "sent": count})
+        sending.add(index, Row(sent=count))
     for event in flow.intervals:
-        receiving.add(event)
+        receiving.add(event["index"], records.read(Row, event))
     step = {"step": 0, "elapsed-ns": last, "cpu-ns": 0, "interface-drops": 0}
     tx = {
         **step,
@@ -41,11 +43,14 @@ def participants(spec, flow, sent, refused=0, drops=0, tx=(), rx=()):
         **dict(rx),
     }
     outages = [{"flow": 0, "first": first, "packets": packets} for first, packets in flow.outages]
-    station = {"steps": [rx], "timeline": receiving.stored(), "outages": outages[:100]}
-    blank = {**blank_result(bytes(16), START), "ip-version": spec.ip_version or 4}
+    station = {"steps": [rx], "timeline": records.write(receiving), "outages": outages[:100]}
+    blank = {
+        **records.write(blank_observation(bytes(16), START)),
+        "ip-version": spec.ip_version or 4,
+    }
     buffer = {"buffer-asked": 4 << 20, "buffer-granted": 4 << 20}
     return [
-        {**blank, "send": {**buffer, "steps": [tx], "timeline": sending.stored()}},
+        {**blank, "send": {**buffer, "steps": [tx], "timeline": records.write(sending)}},
         {**blank, "receive": {**buffer, "port": 5201, "foreign": 0, "stations": [station]}},
     ]
 
@@ -57,4 +62,5 @@ def spec_of(**keys):
 
 def merged(spec, results):
     """Through JSON both ways, as under pScheduler, and with every result's checks."""
-    return live.checked(json.dumps(merge(spec, json.loads(json.dumps(results)))))
+    observations = list(map(read_observation, json.loads(json.dumps(results))))
+    return live.checked(json.dumps(views.merged(spec, observations)))

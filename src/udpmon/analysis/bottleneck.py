@@ -6,29 +6,28 @@ import statistics
 from typing import Sequence
 
 from udpmon.analysis import timeline
-from udpmon.analysis.legs import Ends
-from udpmon.base.formatting import format_rate
-from udpmon.base.jsonio import Json
+from udpmon.model.finding import Finding, note, warn
+from udpmon.model.pairing import ObservedPath
 from udpmon.model.plan import Plan
+from udpmon.model.result import Figures
+from udpmon.model.timeline import Row
 
 LEAST_QUEUE_NS = 500_000
 
 
-def _queueing_ns(rows: Sequence[Json]) -> float:
+def _queueing_ns(rows: Sequence[Row]) -> float:
     """How far the delay typically rose above that of the empty path."""
-    timed = [row for row in rows if "min-delay-ns" in row]
-    empty = min((row["min-delay-ns"] for row in timed), default=0)
+    least = [row.min_delay_ns for row in rows if row.min_delay_ns is not None]
     # A queue that stands lifts even the smallest delay, which a passing stall does not.
-    return float(statistics.median([row["min-delay-ns"] - empty for row in timed[1:]] or [0]))
+    return statistics.median([each - min(least) for each in least[1:]] or [0])
 
 
-def _lossy_rows(rows: Sequence[Json]) -> set[int]:
-    return {i for i, row in enumerate(rows) if row.get("received", 0) < row.get("sent", 0)}
+def _lossy_rows(rows: Sequence[Row]) -> set[int]:
+    return {i for i, row in enumerate(rows) if row.received < row.sent}
 
 
-def shared(paths: Sequence[Ends], parts: Sequence[Json], plan: Plan) -> str | None:
-    """A sentence, if the paths, which all have figures, show a common limit."""
-    losses = [part["loss-location"]["path"] / max(part["packets"]["sent"], 1) for part in parts]
+def shared(paths: Sequence[ObservedPath], parts: Sequence[Figures], plan: Plan) -> Finding | None:
+    losses = [part.loss_location.path / max(part.packets.sent, 1) for part in parts]
     worst = losses.index(max(losses))
     if losses[worst] <= plan.spec.loss_warn:
         return None
@@ -38,7 +37,7 @@ def shared(paths: Sequence[Ends], parts: Sequence[Json], plan: Plan) -> str | No
 
     # Even streams can lock in phase so that one takes all the loss, but all wait in the queue.
     group = [i for i, queue in enumerate(queues) if abs(queue - queues[worst]) < queues[worst] / 4]
-    evidence = f"share a bottleneck: they all wait {queues[worst] / 1e6:.3g} ms in its queue"
+    evidence = note("same-queue", ms=queues[worst] / 1e6)
     if queues[worst] < LEAST_QUEUE_NS or len(group) < 2:
         group = [
             i
@@ -46,13 +45,14 @@ def shared(paths: Sequence[Ends], parts: Sequence[Json], plan: Plan) -> str | No
             if loss > max(losses[worst] / 4, plan.spec.loss_warn)
             and 2 * len(lossy[i] & lossy[worst]) > len(lossy[i] | lossy[worst])
         ]
-        evidence = "seem to share a bottleneck: they lose alike, at the same times"
+        evidence = note("same-loss")
     if len(group) < 2:
         return None
-    offered = sum(parts[i]["offered"]["wire-rate"] for i in group)
-    arrived = sum(parts[i].get("wire-rate", 0) for i in group)
-    return (
-        f"{', '.join(paths[i].sender_name for i in group)} {evidence}. Together they offered"
-        f" {format_rate(offered)} on the wire, and {format_rate(arrived)} arrived. Each may pass"
-        f" alone: look where their paths join, such as the uplink of {paths[0].receiver_name}."
+    return warn(
+        "shared-bottleneck",
+        senders=tuple(paths[i].sender_name for i in group),
+        evidence=evidence,
+        offered=float(len(group) * plan.spec.parallel * plan.wire_rate(plan.peak)),
+        arrived=sum(rates.wire_rate for rates in (parts[i].rates for i in group) if rates),
+        receiver=paths[0].receiver_name,
     )

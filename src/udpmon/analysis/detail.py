@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Sequence
+from typing import Iterator, Sequence
 
-from udpmon.analysis import legs, timeline
+from udpmon.analysis import timeline
 from udpmon.base.jsonio import utc
+from udpmon.model.observation import Outage, Receiving
+from udpmon.model.pairing import Leg, Observations, pair
 from udpmon.model.plan import build
 from udpmon.model.spec import Spec
 
 Row = Sequence[object]
 
 
-def _paths(spec: Spec, results: Sequence[Any]) -> list[legs.Ends]:
-    paired = legs.pair(build(spec), [result or {} for result in results])
-    return [ends for ends in paired if ends.legs]
+def _legs(spec: Spec, observations: Observations) -> list[tuple[Leg, Receiving]]:
+    paths = pair(build(spec), observations)
+    return [(path.legs[0], path.receive) for path in paths if path.legs and path.receive]
 
 
-def packet_times(spec: Spec, results: Sequence[Any]) -> Iterator[Row]:
+def packet_times(spec: Spec, observations: Observations) -> Iterator[Row]:
     """First copies in order of arrival. Each time is Unix nanoseconds on its own host's clock."""
     yield "flow", "sequence", "sent_ns", "received_ns", "delay_ns", "ipdv_ns"
-    for ends in _paths(spec, results):
-        (leg,) = ends.legs
-        numbers = {flow.seen["flow"]: flow.number for flow in leg.flows}
-        start, offset = int(leg.tx["start-utc-ns"]), int(ends.receive["utc-offset-ns"])
+    for leg, receive in _legs(spec, observations):
+        numbers = {flow.seen.flow: flow.number for flow in leg.flows}
+        start, offset = leg.sent.start_utc_ns, receive.facts.utc_offset_ns or 0
         times = {
-            (numbers[flow], int(sequence)): (start + sent, offset + arrived)
-            for flow, sequence, sent, arrived in ends.receive.get("times", ())
+            (numbers[flow], sequence): (start + sent, offset + arrived)
+            for flow, sequence, sent, arrived in receive.times
             if flow in numbers
         }
         for (flow, sequence), (sent, arrived) in times.items():
@@ -35,12 +36,11 @@ def packet_times(spec: Spec, results: Sequence[Any]) -> Iterator[Row]:
             yield flow, sequence, sent, arrived, arrived - sent, change
 
 
-def lost_packets(spec: Spec, results: Sequence[Any]) -> Iterator[Row]:
+def lost_packets(spec: Spec, observations: Observations) -> Iterator[Row]:
     """One row for each run of lost packets."""
     yield "flow", "first_sequence", "packets", "due_s", "due_utc"
-    for ends in _paths(spec, results):
-        start = ends.legs[0].tx["start-utc-ns"] / 1e9
-        runs = [(row[0], int(row[1]), int(row[2])) for row in ends.receive.get("lost", ())]
-        for flow, first, packets in timeline.loss_runs(ends, runs):
-            due = timeline.due_s(first, spec)
-            yield flow, first, packets, f"{due:.9f}", utc(start + due)
+    for leg, receive in _legs(spec, observations):
+        for run in timeline.loss_runs(leg, (Outage(*row[:3]) for row in receive.lost)):
+            due = timeline.due_s(run.first, spec)
+            when = utc(leg.sent.start_utc_ns / 1e9 + due)
+            yield run.flow, run.first, run.packets, f"{due:.9f}", when

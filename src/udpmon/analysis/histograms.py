@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Callable, Iterable, List, Mapping, Sequence, Tuple
+from typing import Iterable, Mapping, Sequence, Tuple
 
-from udpmon.base.jsonio import Json
+from udpmon.model.observation import Bins, Gaps
+from udpmon.model.result import Histogram
 
-Bins = List[Tuple[int, int]]  # each bin's largest value and count, in rising order
 Edges = Tuple[float, float]
 
 
-def joined(histograms: Iterable[Sequence[Sequence[int]]]) -> Bins:
-    return sorted((largest, count) for histogram in histograms for largest, count in histogram)
+def joined(histograms: Iterable[Bins]) -> Bins:
+    return sorted(each for histogram in histograms for each in histogram)
 
 
 def total(bins: Bins) -> int:
@@ -29,44 +29,38 @@ def percentile(bins: Bins, thousandths: int) -> int:
     raise ValueError("an empty histogram has no percentile")
 
 
-def as_json(counts: Mapping[Edges, int], unit: int = 1) -> Json:
+def _histogram(counts: Mapping[Edges, int], unit: int) -> Histogram:
     edges = sorted(edges for edges, count in counts.items() if count)
-    return {
-        "low": [low / unit for low, _ in edges],
-        "high": [high / unit for _, high in edges],
-        "count": [counts[each] for each in edges],
-    }
+    return Histogram(
+        low=[low / unit for low, _ in edges],
+        high=[high / unit for _, high in edges],
+        count=[counts[each] for each in edges],
+    )
 
 
-def _octave_edges(parts: int) -> Callable[[int], Edges]:
-    """Bins that are each a few of the engine's: `parts` to an octave."""
-
-    def edges(value: int) -> Edges:
-        width = max((1 << value.bit_length()) // (2 * parts), 1)
-        return value - value % width, value - value % width + width
-
-    return edges
-
-
-def logarithmic(bins: Bins, parts_per_octave: int, unit: int = 1) -> Json:
-    edges = _octave_edges(parts_per_octave)
+def logarithmic(bins: Bins, parts_per_octave: int, unit: int = 1) -> Histogram | None:
+    """Regroups the engine's fine bins into fewer."""
     counts: Counter[Edges] = Counter()
     for largest, count in bins:
-        counts[edges(largest)] += count
-    return as_json(counts, unit)
+        width = max((1 << largest.bit_length()) // (2 * parts_per_octave), 1)
+        low = largest - largest % width
+        counts[low, low + width] += count
+    return _histogram(counts, unit) if bins else None
 
 
-def of_gaps(flows: Sequence[Json]) -> tuple[Json, float | None]:
+def of_gaps(flows: Sequence[Gaps]) -> tuple[Histogram | None, float | None]:
     """The histogram of the flows' gaps, and the centre of its fullest bin, in microseconds."""
-    origin, width, top = (flows[0][key] for key in ("origin-ns", "width-ns", "top-ns"))
-    shortest = min(gaps["min-ns"] for gaps in flows)
-    longest = max(gaps["max-ns"] for gaps in flows)
+    if flows[0].bins is None:
+        return None, None
+    origin, width, top = flows[0].origin_ns, flows[0].width_ns, flows[0].top_ns
+    shortest = min(gaps.min_ns for gaps in flows)
+    longest = max(gaps.max_ns for gaps in flows)
     counts: Counter[Edges] = Counter()
     for gaps in flows:
-        counts[min(shortest, 0), origin] += gaps["under"]
-        counts[top, longest + 1] += gaps["over"]
-        for index, count in gaps["bins"]:
+        counts[min(shortest, 0), origin] += gaps.under
+        counts[top, longest + 1] += gaps.over
+        for index, count in gaps.bins or ():
             counts[origin + index * width, origin + (index + 1) * width] += count
     low, high = max(sorted(counts), key=lambda edges: counts[edges])
     # The outer bins may be of any width, and then their centres say nothing.
-    return as_json(counts, 1000), None if high - low > width else (low + high) / 2000
+    return _histogram(counts, 1000), None if high - low > width else (low + high) / 2000

@@ -4,103 +4,142 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
-from udpmon.analysis import figures, location
-from udpmon.analysis.legs import Ends
-from udpmon.base.jsonio import Json
+from udpmon.analysis import location, pacing
 from udpmon.host import buffers
-from udpmon.model.plan import Plan, Point
+from udpmon.model.finding import Finding, note
+from udpmon.model.observation import (
+    EndpointFacts,
+    Observation,
+    ReceiverStep,
+    SenderStep,
+    Sent,
+)
+from udpmon.model.pairing import ObservedPath
+from udpmon.model.plan import Plan
+from udpmon.model.result import HostFigures, Hosts
 
-_COPIED = ("address", "port", "interface", "mtu", "cpus", "memory-bytes")
-_GRANTED = ("buffer-asked", "buffer-granted", "offload", "timestamps")
+
+def cpu_load(steps: Sequence[Sent | ReceiverStep]) -> float | None:
+    elapsed = sum(step.elapsed_ns for step in steps)
+    return sum(step.cpu_ns for step in steps) / elapsed if elapsed > 0 else None
 
 
-def cpu_load(steps: Sequence[Json]) -> float | None:
-    elapsed = sum(step.get("elapsed-ns", 0) for step in steps)
-    return sum(step.get("cpu-ns", 0) for step in steps) / elapsed if elapsed > 0 else None
-
-
-def _host(result: Json, end: Json, steps: Sequence[Json], plan: Plan) -> Json:
-    host = {key: result.get("host", {}).get(key) for key in ("name", "kernel", "version")}
-    host.update({key: end.get(key) or None for key in _COPIED + _GRANTED})
-    host["cpu-load"] = cpu_load(steps)
-    if steps and "interface" in end:
-        host["interface-drops"] = sum(step.get("interface-drops", 0) for step in steps)
-    if plan.spec.one_way_delay and end:
-        host["clock-synchronized"] = result.get("clock-synchronized", "clock-error-ns" in end)
-    if "counters" in end:
-        host["counters"] = {"json": end["counters"]}
+def _host(
+    own: Observation | None,
+    facts: EndpointFacts | None,
+    steps: Sequence[SenderStep | ReceiverStep],
+    plan: Plan,
+) -> HostFigures:
+    if own is None:
+        return HostFigures()
+    known = facts or EndpointFacts()
+    host = HostFigures(
+        name=own.host.name,
+        kernel=own.host.kernel,
+        version=own.host.version,
+        address=known.address or None,
+        port=known.port,
+        interface=known.interface,
+        mtu=known.mtu,
+        cpus=known.cpus,
+        memory_bytes=known.memory_bytes,
+        buffer_asked=known.buffer_asked,
+        buffer_granted=known.buffer_granted,
+        offload=known.offload,
+        timestamps=known.timestamps,
+        counters=known.counters,
+    )
+    if steps and known.interface:
+        host.interface_drops = sum(step.interface_drops for step in steps)
+    if plan.spec.one_way_delay and facts:
+        said = own.clock_synchronized
+        host.clock_synchronized = facts.clock_error_ns is not None if said is None else said
     return host
 
 
-def describe(ends: Ends, plan: Plan, peak: Point) -> Json:
-    sent, seen = ends.send.get("steps", ()), ends.station.get("steps", ())
-    sender = _host(ends.sender, ends.send, sent, plan)
-    receiver = _host(ends.receiver, ends.receive, seen, plan)
-    if not sender["address"] and ends.path.sender == 0 and not plan.spec.source:
-        sender["address"] = ends.sender.get("address")
-    if ends.receiver and not receiver["address"]:
-        receiver["address"] = ends.send.get("peer")
-    used = {step["offload"] for step in sent if "offload" in step}
-    sender["offload"] = next((kind for kind in ("sendmmsg", "gso", "none") if kind in used), None)
-    if ends.legs:
-        flows = plan.spec.parallel * len(plan.paths_to(ends.path.receiver))
-        rate = float(peak.packet_rate * flows)
-        receiver["buffer-ms"] = buffers.held_ms(receiver["buffer-granted"], peak.size, rate)
-        receiver["socket-drops"] = sum(location.socket_drops([leg]) for leg in ends.legs)
-    return figures.defined(
-        {"sender": figures.defined(sender), "receiver": figures.defined(receiver)}
-    )
+def _sender(path: ObservedPath, plan: Plan) -> HostFigures:
+    host = _host(path.sender, path.send.facts if path.send else None, path.sender_steps, plan)
+    streams = [step.stream for step in path.sender_steps if step.stream]
+    host.cpu_load = cpu_load(streams)
+    used = {sent.offload for sent in streams}
+    host.offload = next((kind for kind in ("sendmmsg", "gso", "none") if kind in used), None)
+    if path.sender and not host.address and path.path.sender == 0 and not plan.spec.source:
+        host.address = path.sender.address
+    return host
 
 
-def notes(ends: Ends, hosts: Json, plan: Plan) -> Iterator[str]:
+def _receiver(path: ObservedPath, plan: Plan) -> HostFigures:
+    steps = path.station.steps if path.station else []
+    host = _host(path.receiver, path.receive.facts if path.receive else None, steps, plan)
+    host.cpu_load = cpu_load(steps)
+    if path.receiver and path.send and not host.address:
+        host.address = path.send.facts.peer
+    if path.legs:
+        flows = plan.spec.parallel * len(plan.paths_to(path.path.receiver))
+        rate = float(plan.peak.packet_rate * flows)
+        host.buffer_ms = buffers.held_ms(host.buffer_granted or 0, plan.peak.size, rate)
+        host.socket_drops = sum(location.socket_drops([leg.rx]) for leg in path.legs)
+    return host
+
+
+def describe(path: ObservedPath, plan: Plan) -> Hosts:
+    return Hosts(_sender(path, plan), _receiver(path, plan))
+
+
+def notes(path: ObservedPath, hosts: Hosts, plan: Plan) -> Iterator[Finding]:
     spec = plan.spec
-    for role, name, sysctl, cpu in (
-        ("sender", ends.sender_name, "wmem_max", spec.sender_cpu),
-        ("receiver", ends.receiver_name, "rmem_max", spec.receiver_cpu),
+    for role, name, host, sysctl, cpu in (
+        ("sender", path.sender_name, hosts.sender, "wmem_max", spec.sender_cpu),
+        ("receiver", path.receiver_name, hosts.receiver, "rmem_max", spec.receiver_cpu),
     ):
-        host = hosts.get(role, {})
-        asked, granted = host.get("buffer-asked", 0), host.get("buffer-granted", 0)
-        cramped = host.get("buffer-ms", buffers.COMFORTABLE_MS) < buffers.COMFORTABLE_MS
+        asked, granted = host.buffer_asked or 0, host.buffer_granted or 0
+        cramped = host.buffer_ms is not None and host.buffer_ms < buffers.COMFORTABLE_MS
         if granted < asked and (spec.buffer_size or cramped):
-            yield (
-                f"The {role}, {name}, asked for a socket buffer of {asked:,} bytes and was granted"
-                f" {granted:,}. To allow it, run there: sysctl -w net.core.{sysctl}={asked}"
+            yield note(
+                "small-buffer", role=role, host=name, asked=asked, granted=granted, sysctl=sysctl
             )
-        if cpu is not None and host.get("cpus", str(cpu)) != str(cpu):
-            yield f"The {role}, {name}, could not use CPU {cpu}, and ran on {host['cpus']}."
-    if hosts.get("sender", {}).get("offload") == "sendmmsg":
-        yield f"{ends.sender_name} has no UDP segmentation offload, so it batched with sendmmsg."
-    if hosts.get("receiver", {}).get("timestamps") == "user":
-        yield f"{ends.receiver_name} gave no kernel timestamps: gaps include its scheduling delays."
-    if ends.receive.get("clock-steps"):
-        yield f"The wall clock of {ends.receiver_name} was stepped; arrival times are corrected."
-    yield from _leg_notes(ends, plan)
+        if cpu is not None and host.cpus not in (None, str(cpu)):
+            yield note("other-cpu", role=role, host=name, cpu=cpu, cpus=host.cpus)
+    if hosts.sender.offload == "sendmmsg":
+        yield note("no-gso", host=path.sender_name)
+    if hosts.receiver.timestamps == "user":
+        yield note("no-kernel-timestamps", host=path.receiver_name)
+    if path.receive and path.receive.facts.clock_steps:
+        yield note("clock-stepped", host=path.receiver_name)
+    yield from _counter_notes(path)
+    yield from _stream_notes(path, plan)
 
 
-def _leg_notes(ends: Ends, plan: Plan) -> Iterator[str]:
-    legs = ends.legs
-    coarse = [leg.tx["batch"] for leg in legs if figures.is_coarse(leg)]
+def _counter_notes(path: ObservedPath) -> Iterator[Finding]:
+    lossy = [leg for leg in path.legs if any(flow.lost for flow in leg.flows)]
+    for name, evidence in (
+        (path.sender_name, [leg.tx.ports for leg in lossy if leg.tx.ports]),
+        (path.receiver_name, [leg.rx.ports for leg in lossy if leg.rx.ports]),
+    ):
+        for ports in evidence:
+            if ports.hidden_port:
+                yield note("hidden-port", host=name, interface=ports.hidden_port)
+            if ports.total and not ports.rises:
+                yield note("unrelated-drops", host=name)
+
+
+def _stream_notes(path: ObservedPath, plan: Plan) -> Iterator[Finding]:
+    legs, streams = path.legs, [leg.sent for leg in path.legs]
+    coarse = [sent.batch for sent in streams if pacing.is_coarse(sent)]
     if coarse:
-        yield (
-            f"To hold the rate, {ends.sender_name} sent up to {max(coarse)} packets at a time."
-            " The gaps therefore describe the hosts, not the path."
-        )
-    if any(leg.rx["joined"] > 1 and location.socket_drops([leg]) for leg in legs):
-        yield (
-            f"{ends.receiver_name} read packets in batches, and its socket counts a dropped batch"
-            " once. Loss that such drops could explain is put down as unknown."
-        )
-    refusals = {leg.tx["refused-because"] for leg in legs if "refused-because" in leg.tx}
-    for refusal in sorted(refusals):
-        yield f"The kernel of {ends.sender_name} refused packets: {refusal}."
-    if any(leg.tx["blocked-ns"] > 0.01 * leg.tx["elapsed-ns"] for leg in legs):
-        yield f"{ends.sender_name} had to wait for its interface, which is slower than the stream."
+        yield note("batched", host=path.sender_name, packets=max(coarse))
+    if any(leg.rx.joined > 1 and location.socket_drops([leg.rx]) for leg in legs):
+        yield note("gro-drops", host=path.receiver_name)
+    for why in sorted({sent.refused_because for sent in streams if sent.refused_because}):
+        yield note("kernel-refused", host=path.sender_name, why=why)
+    if any(sent.blocked_ns > 0.01 * sent.elapsed_ns for sent in streams):
+        yield note("slow-interface", host=path.sender_name)
     asked = plan.spec.ip_tos >> 2
-    other = sorted({dscp for leg in legs for dscp in leg.rx["dscp"]} - {asked})
+    other = sorted({dscp for leg in legs for dscp in leg.rx.dscp} - {asked})
     if other:
-        yield f"The path re-marked DSCP {asked} as {', '.join(map(str, other))}."
-    if len({ttl for leg in legs for ttl in leg.rx["ttl"]}) > 1:
-        yield "Packets arrived with more than one TTL, so they took more than one route."
-    too_late = sum(flow.seen["too-late"] for leg in legs for flow in leg.flows)
+        yield note("dscp-changed", asked=asked, seen=tuple(other))
+    if len({ttl for leg in legs for ttl in leg.rx.ttl}) > 1:
+        yield note("several-ttls")
+    too_late = sum(flow.seen.too_late for leg in legs for flow in leg.flows)
     if too_late:
-        yield f"{too_late:,} packets came too late to be placed; first copies among them are lost."
+        yield note("too-late", packets=too_late)

@@ -1,195 +1,146 @@
-"""Puts the participants' results together into the run's result."""
+"""Puts the participants' observations together into the run's result."""
 
 from __future__ import annotations
 
 import time
 import uuid
-from typing import Any, NamedTuple, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Sequence
 
-from udpmon.analysis import bottleneck, figures, hosts, latency, legs, obstacles, stepped, stream
-from udpmon.analysis.figures import Layers
-from udpmon.analysis.legs import Ends
-from udpmon.analysis.verdict import CODES, Finding, conclude
-from udpmon.base.jsonio import Json, dumps, utc
+from udpmon.analysis import figures, hosts, obstacles
+from udpmon.base.jsonio import utc
+from udpmon.model.finding import Finding, Verdict, inconclusive, note
+from udpmon.model.observation import Observation
+from udpmon.model.pairing import Observations, ObservedPath, pair
 from udpmon.model.plan import Plan, build
+from udpmon.model.procedure import Judgement
+from udpmon.model.result import SCHEMA, Hosts, Part, Result
 from udpmon.model.series import series
 from udpmon.model.spec import Spec
-
-LONGEST_ERROR = 2000
-RUNNING = Finding("inconclusive", "The run had not ended when this was written.")
+from udpmon.model.state import State
 
 
 class _Judged(NamedTuple):
-    ends: Ends
-    figures: Json
-    findings: list[Finding]
-    error: str | None
-    cut_short: bool
-
-    @property
-    def state(self) -> str:
-        return str(conclude(self.findings)["state"])
+    path: ObservedPath
+    judgement: Judgement | None
+    verdict: Verdict
+    error: Finding | None = None
+    cut_short: bool = False
 
 
-def merge(spec: Spec, results: Sequence[Any], running: bool = False) -> Json:
-    """A result in any case: a participant's may be None, or pScheduler's own note of a failure."""
-    plan = build(spec)
-    usable = [_usable(each) for each in [*results, *[None] * len(plan.hosts)][: len(plan.hosts)]]
-    try:
-        result = _merge(plan, usable, running)
-        dumps(result)
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        # Another host wrote some of this, perhaps with another version.
-        reason = f"A participant's result could not be read ({error!r}). Compare their versions."
-        return failure(spec, reason)
-    return result
-
-
-def failure(spec: Spec, reason: str) -> Json:
-    """The result of a run of which nothing is known but that it failed."""
-    plan = build(spec)
-    result = _merge(plan, [{} for _ in plan.hosts], running=False)
-    verdict = conclude([Finding("inconclusive", reason)])
-    return {**result, "error": reason, "verdict": verdict}
-
-
-def _usable(result: Any) -> Json:
-    if not isinstance(result, dict):
-        return {}
-    if "error" in result:
-        return {**result, "error": " ".join(str(result["error"]).split())[:LONGEST_ERROR]}
-    return result
-
-
-def _first(results: Sequence[Json], key: str) -> Any:
-    return next((result[key] for result in results if key in result), None)
-
-
-def _merge(plan: Plan, results: list[Json], running: bool) -> Json:
-    spec = plan.spec
-    ip_version = _first(results, "ip-version") or spec.ip_version or 4
-    layers = Layers(ip_version, plan.overhead(ip_version), plan.frames)
-    paths = legs.pair(plan, results)
-    judged = [_judge(ends, paths, plan, layers, running) for ends in paths]
-    measured = [each for each in judged if each.figures]
-    found, findings = _together(judged, plan, layers)
-    if measured and spec.measurement == "stream":
-        found.update(stream.total(paths, plan, layers))
-        findings = (stream.burst_findings(found) if _lost(findings) else []) + findings
-    elif measured:
-        found.update(measured[0].figures)
-    _add_foreign(found, results)
-
-    peak = plan.peak(ip_version)
-    top = plan.ceiling(spec.packet_size, ip_version) if spec.overload else peak
-    flows = spec.parallel * len(paths)
-    described = [hosts.describe(ends, plan, peak) for ends in paths]
-    for part, each in zip(found.get("paths", {}).get("json", ()), described):
-        part.update(figures.defined({"hosts": each}))
+def merge(spec: Spec, observations: Observations, running: bool = False) -> Result:
+    """There is a result whatever the participants did. `running` marks a snapshot."""
+    participants = len(build(spec).hosts)
+    padded = [*observations, *[None] * participants][:participants]
+    given = list(filter(None, padded))
+    plan = build(spec, next(filter(None, (each.ip_version for each in given)), None))
+    paths = pair(plan, padded)
+    judged = [_judge(path, paths, plan, running) for path in paths]
+    measured = [(each.path, each.judgement) for each in judged if each.judgement]
+    whole = plan.procedure.total(measured, plan) if measured else None
+    if whole:
+        whole.measured.figures.packets.foreign = _foreign(given)
+    described = [hosts.describe(path, plan) for path in paths]
+    notes = [each for both in zip(paths, described) for each in hosts.notes(*both, plan)]
     errors = [each.error for each in judged if each.error]
-    succeeded = len(errors) < len(judged)
-    return figures.defined(
-        {
-            "schema": 1,
-            "succeeded": succeeded,
-            "error": None if succeeded else errors[0],
-            "id": str(uuid.UUID(_first(results, "id")) if _first(results, "id") else uuid.uuid4()),
-            "start": utc(_first(results, "start") or time.time()),
-            "sender": paths[0].sender_name,
-            "receiver": paths[0].receiver_name,
-            "series": series(spec),
-            "measurement": spec.measurement,
-            "verdict": conclude(findings),
-            "notes": _notes(paths, described, plan) or None,
-            "partial": True if running or any(each.cut_short for each in measured) else None,
-            **found,
-            "offered": layers.offered(
-                top.size, float(top.packet_rate), flows, float(spec.duration)
-            ),
-            "probes": obstacles.probes(paths[0]),
-            "hosts": described[0],
-            "spec": {"json": spec.raw},
-        }
+    size, packet_rate = plan.procedure.offered(plan)
+    flows = spec.parallel * len(paths)
+    return Result(
+        schema=SCHEMA,
+        succeeded=len(errors) < len(judged),
+        error=errors[0] if len(errors) == len(judged) else None,
+        id=next(filter(None, (each.id for each in given)), None) or str(uuid.uuid4()),
+        start=utc(next(filter(None, (each.start for each in given)), None) or time.time()),
+        sender=paths[0].sender_name,
+        receiver=paths[0].receiver_name,
+        series=series(spec),
+        measurement=spec.measurement,
+        verdict=_verdict(judged, whole),
+        notes=list(
+            dict.fromkeys([*notes, *(whole.notes if whole else ()), *_size_notes(paths[0])])
+        ),
+        partial=running
+        or bool(whole and whole.partial)
+        or any(each.cut_short and each.judgement for each in judged),
+        measured=whole.measured if whole else None,
+        paths=list(map(_part, judged, described)) if len(paths) > 1 else None,
+        offered=figures.offered(plan, size, float(packet_rate), flows, float(spec.duration)),
+        probes=obstacles.probes(paths[0]),
+        hosts=described[0],
+        spec=spec.raw,
     )
 
 
-def _lost(findings: Sequence[Finding]) -> bool:
-    return any(finding.state == "fail" for finding in findings)
+def failure(spec: Spec, cause: Finding) -> Result:
+    """The result of a run of which nothing is known but that it failed."""
+    return replace(merge(spec, []), error=cause, verdict=Verdict([cause]))
 
 
-def _judge(ends: Ends, paths: list[Ends], plan: Plan, layers: Layers, running: bool) -> _Judged:
-    found: Json = {}
-    findings: list[Finding] = []
-    measurement = plan.spec.measurement
-    if measurement == "latency" and latency.steps_of(ends):
-        found, findings = latency.result(ends, plan)
-    elif measurement == "stream" and ends.legs:
-        found, findings = stream.of_path(ends, paths, plan, layers)
-    elif ends.legs:
-        found, findings = {"sweep": stepped.sweep, "ramp": stepped.ramp}[measurement](
-            ends, plan, layers
-        )
+def _judge(path: ObservedPath, paths: list[ObservedPath], plan: Plan, running: bool) -> _Judged:
+    judgement = plan.procedure.judge(path, paths, plan)
     if running:
-        return _Judged(ends, found, [RUNNING], None, True)
-
-    obstacle = obstacles.find(ends, layers.ip_version)
-    if obstacle is None and (not found or any(leg.running for leg in ends.legs)):
-        reason = f"{ends.sender_name} and {ends.receiver_name} did not both see the run to its end."
-        obstacle = obstacles.Obstacle(Finding("inconclusive", reason), error=True)
+        return _Judged(path, judgement, Verdict([inconclusive("running")]), cut_short=True)
+    obstacle = obstacles.find(path, plan.ip_version)
     if obstacle is None:
-        return _Judged(ends, found, findings, None, False)
+        if judgement and judgement.findings and not any(leg.running for leg in path.legs):
+            return _Judged(path, judgement, Verdict(judgement.findings))
+        unfinished = inconclusive(
+            "unfinished", sender=path.sender_name, receiver=path.receiver_name
+        )
+        obstacle = obstacles.Obstacle(unfinished, error=True)
     # What a run showed before it was cut short can condemn a path, but never clear it.
-    decisive = obstacle.error or obstacle.finding.state == "idle"
-    kept = (
-        [] if decisive else [finding for finding in findings if finding.state in ("fail", "warn")]
+    decisive = obstacle.error or obstacle.finding.state == State.IDLE
+    shown = judgement.findings if judgement and not decisive else []
+    kept = [finding for finding in shown if finding.state in (State.FAIL, State.WARN)]
+    error = obstacle.finding if obstacle.error else None
+    return _Judged(path, judgement, Verdict([obstacle.finding, *kept]), error, cut_short=True)
+
+
+def _verdict(judged: Sequence[_Judged], whole: Judgement | None) -> Verdict:
+    all_idle = all(each.verdict.state == State.IDLE for each in judged)
+    findings = judged[0].verdict.findings
+    if len(judged) > 1:
+        findings = [each.verdict.findings[0] if all_idle else _on_path(each) for each in judged]
+    # What the procedure found of the whole explains the paths' faults, and never adds to them.
+    worst = Verdict(findings).state
+    explanations = [each for each in (whole.findings if whole else ()) if each.state <= worst]
+    return Verdict(
+        [
+            *(each.at(State.FAIL) if worst == State.FAIL else each for each in explanations),
+            *findings,
+        ]
     )
-    error = obstacle.finding.reason if obstacle.error else None
-    return _Judged(ends, found, [obstacle.finding, *kept], error, True)
 
 
-def _together(judged: list[_Judged], plan: Plan, layers: Layers) -> tuple[Json, list[Finding]]:
-    """The findings of the whole run, and the table of its paths if it has several."""
-    if len(judged) == 1:
-        return {}, judged[0].findings
-    all_idle = all(each.state == "idle" for each in judged)
-    parts, findings = [], []
-    for each in judged:
-        ends = each.ends
-        label = f"{ends.sender_name} to {ends.receiver_name}"
-        lead = max(each.findings, key=lambda finding: CODES[finding.state])
-        # The others' pass does not speak for a station that sent nothing.
-        state = "inconclusive" if lead.state == "idle" and not all_idle else lead.state
-        findings.append(Finding(state, lead.reason if all_idle else f"{label}: {lead.reason}"))
-        part = {
-            "sender": ends.sender_name,
-            "receiver": ends.receiver_name,
-            "verdict": conclude(each.findings),
-            "error": each.error,
-            **figures.without_histograms(each.figures),
-            "probes": obstacles.probes(ends),
-        }
-        parts.append(figures.defined(part))
-    found: Json = {"paths": {"json": parts}}
-    whole = [each for each in judged if each.figures and not each.cut_short]
-    if plan.spec.other_sources and len(whole) > 1:
-        reason = bottleneck.shared([e.ends for e in whole], [e.figures for e in whole], plan)
-        found["shared-bottleneck"] = reason is not None
-        if reason:
-            findings.insert(0, Finding("fail" if _lost(findings) else "warn", reason))
-    return found, findings
+def _on_path(judged: _Judged) -> Finding:
+    lead, path = judged.verdict.findings[0], judged.path
+    # The others' pass does not speak for a station that sent nothing.
+    lead = lead.at(State.INCONCLUSIVE) if lead.state == State.IDLE else lead
+    return lead.within("on-path", sender=path.sender_name, receiver=path.receiver_name)
 
 
-def _add_foreign(found: Json, results: Sequence[Json]) -> None:
-    counts = [r["receive"]["foreign"] for r in results if "foreign" in r.get("receive", {})]
-    if counts and "packets" in found:
-        found["packets"] = {**found["packets"], "foreign": sum(counts)}
+def _part(judged: _Judged, described: Hosts) -> Part:
+    part = Part(
+        sender=judged.path.sender_name,
+        receiver=judged.path.receiver_name,
+        verdict=judged.verdict,
+        error=judged.error,
+        probes=obstacles.probes(judged.path),
+        hosts=described,
+    )
+    if judged.judgement:
+        part.figures = figures.brief(judged.judgement.measured.figures)
+        part.offered = judged.judgement.offered
+    return part
 
 
-def _notes(paths: list[Ends], described: list[Json], plan: Plan) -> list[str]:
-    notes = [note for ends, each in zip(paths, described) for note in hosts.notes(ends, each, plan)]
-    if plan.spec.measurement == "stream":
-        notes += stream.counter_notes(paths)
-    last = paths[0].last_step
-    if last.get("status") == "too-large" and last["optional"]:
-        notes.append(f"Packets of {last['size']} bytes do not pass, so larger sizes are left out.")
-    return list(dict.fromkeys(notes))
+def _foreign(observations: Sequence[Observation]) -> int | None:
+    counts = [each.receive.facts.foreign for each in observations if each.receive]
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None
+
+
+def _size_notes(path: ObservedPath) -> list[Finding]:
+    last = path.last_step
+    left_out = last and last.status == "too-large" and last.optional
+    return [note("sizes-left-out", size=last.size)] if last and left_out else []

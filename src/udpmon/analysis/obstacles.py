@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from udpmon.analysis.figures import defined
-from udpmon.analysis.legs import Ends
-from udpmon.analysis.verdict import Finding
-from udpmon.base.jsonio import Json
+from udpmon.model.finding import Finding, fail, idle, inconclusive, note
+from udpmon.model.observation import Observation, Receiving, SenderStep, Stop
+from udpmon.model.pairing import ObservedPath
+from udpmon.model.result import Probes
 from udpmon.model.spec import ip_overhead
-from udpmon.run.job import Stop
+
+LONGEST_ERROR = 2000
 
 
 class Obstacle(NamedTuple):
@@ -17,139 +18,150 @@ class Obstacle(NamedTuple):
     error: bool = False  # no measurement was made, and not by design
 
 
-def _error(reason: str) -> Obstacle:
-    return Obstacle(Finding("inconclusive", reason), error=True)
+class _Side(NamedTuple):
+    role: str
+    host: str
+    own: Observation
 
 
-def _sides(ends: Ends) -> list[tuple[str, Json]]:
-    return [
-        (f"receiver, {ends.receiver_name}", ends.receiver),
-        (f"sender, {ends.sender_name}", ends.sender),
-    ]
+def _sides(path: ObservedPath) -> list[_Side]:
+    """Those that gave an observation, the receiver first."""
+    both = (
+        ("receiver", path.receiver_name, path.receiver),
+        ("sender", path.sender_name, path.sender),
+    )
+    return [_Side(role, host, own) for role, host, own in both if own]
 
 
-def find(ends: Ends, ip_version: int) -> Obstacle | None:
+def find(path: ObservedPath, ip_version: int) -> Obstacle | None:
     """The first cause, where one trouble brings on another."""
-    return _by_design(ends) or _failure(ends) or _stopped(ends) or _handshake(ends, ip_version)
+    designed = _by_design(path)
+    if designed:
+        return Obstacle(designed)
+    failure = _failure(path)
+    if failure:
+        return Obstacle(failure, error=True)
+    step, receive = path.last_step, path.receive
+    stopped = _stopped(path, step)
+    if stopped:
+        return stopped
+    if not step or not receive:
+        return Obstacle(inconclusive("never-began", between=_between(path)), error=True)
+    probed = _handshake(path, step, receive, ip_version)
+    return Obstacle(probed) if probed else None
 
 
-def _by_design(ends: Ends) -> Obstacle | None:
-    effect = "The stream was stopped" if "flows" in ends.last_step else "Nothing was sent"
-    for side, result in _sides(ends):
-        if result.get("held"):
-            return Obstacle(Finding("idle", f"{effect}, because of the {side}. {result['idle']}"))
-        if "idle" in result:
-            return Obstacle(Finding("idle", result["idle"]))
-    if ends.last_step.get("peer-stop") == Stop.IDLE:
-        return Obstacle(Finding("idle", f"{effect}: {ends.receiver_name} is observing."))
-    for _, result in _sides(ends):
-        if "misfit" in result:
-            return Obstacle(Finding("fail", result["misfit"]))
-    return None
+def _between(path: ObservedPath) -> Finding:
+    return note("between", sender=path.sender_name, receiver=path.receiver_name)
 
 
-def _failure(ends: Ends) -> Obstacle | None:
-    if "refused" in ends.station:
-        return _error(f"The receiver, {ends.receiver_name}, refused. {ends.station['refused']}")
+def _by_design(path: ObservedPath) -> Finding | None:
+    step = path.last_step
+    effect = note("stream-stopped" if step and step.stream else "nothing-sent")
+    for role, host, own in _sides(path):
+        if own.held:
+            return idle("held", effect=effect, role=role, host=host, why=own.idle)
+        if own.idle:
+            return idle("outside-window", why=own.idle)
+    if step and step.peer_stop == Stop.IDLE:
+        return idle("receiver-observing", effect=effect, host=path.receiver_name)
+    misfits = [own.misfit for _, _, own in _sides(path) if own.misfit]
+    return fail("misfit", why=misfits[0]) if misfits else None
+
+
+def _failure(path: ObservedPath) -> Finding | None:
+    if path.station and path.station.refused:
+        return inconclusive("policy-refused", host=path.receiver_name, why=path.station.refused)
     failures = [
-        f"The {side}, failed. {result.get('error') or 'It gave no reason.'}"
-        for side, result in _sides(ends)
-        if result and not result.get("succeeded")
+        inconclusive("end-failed", role=role, host=host, why=_one_line(own.error))
+        for role, host, own in _sides(path)
+        if not own.succeeded
     ]
-    if failures:  # Either may have caused the other.
-        return _error(" ".join(failures))
-    for side, result in _sides(ends):
-        if not result:
-            return _error(
-                f"The {side}, gave no result: it was killed, frozen or never started."
-                " See the log on that host."
-            )
+    if len(failures) == 2:  # Either may have caused the other.
+        return inconclusive("both-failed", receiver=failures[0], sender=failures[1])
+    if failures:
+        return failures[0]
+    if not path.receiver:
+        return inconclusive("no-result", role="receiver", host=path.receiver_name)
+    if not path.sender:
+        return inconclusive("no-result", role="sender", host=path.sender_name)
     return None
 
 
-def _stopped(ends: Ends) -> Obstacle | None:
-    said = [result["stopped"] for _, result in _sides(ends) if "stopped" in result]
-    if ends.path.sender == 0:  # The lead knows why; the others only that they were told to.
+def _one_line(error: str | None) -> str | Finding:
+    return " ".join((error or "").split())[:LONGEST_ERROR] or note("no-reason")
+
+
+def _stopped(path: ObservedPath, step: SenderStep | None) -> Obstacle | None:
+    if step and step.peer_stop == Stop.TOO_LATE:
+        return Obstacle(inconclusive("missed-common-start", host=path.sender_name), error=True)
+    said = [own.stopped for _, _, own in _sides(path) if own.stopped]
+    if path.path.sender == 0:  # The lead knows why; the others only that they were told to.
         said.reverse()
-    status = ends.last_step.get("status")
-    if ends.last_step.get("peer-stop") == Stop.TOO_LATE:
-        return _error(f"The sender, {ends.sender_name}, was not ready for the common start.")
-    if not said and status not in ("stopped", "peer-stopped"):
+    if not said and not (step and step.status in ("stopped", "peer-stopped")):
         return None
-    reason = said[0] if said else "The run was stopped."
-    if not ends.legs and "round-trips" not in ends.last_step:
-        return _error(f"{reason} Nothing had been measured.")
-    return Obstacle(
-        Finding("inconclusive", f"{reason} The figures cover what was sent until then.")
+    why = said[0] if said else note("run-stopped")
+    if not path.legs and not (step and step.pings):
+        return Obstacle(inconclusive("stopped-at-once", why=why), error=True)
+    return Obstacle(inconclusive("stopped", why=why))
+
+
+def _handshake(
+    path: ObservedPath, step: SenderStep, receive: Receiving, ip_version: int
+) -> Finding | None:
+    between, port = _between(path), receive.facts.port
+    if step.status == "too-large" and not step.optional:
+        return _too_large(path, step, receive, ip_version)
+    if step.status == "peer-gone":
+        return inconclusive("port-refused", between=between, port=port)
+    if step.status == "peer-silent":
+        return inconclusive("receiver-silent", between=between)
+    if step.status != "no-answer":
+        return None
+    if step.answered:
+        return fail("path-went-dead", between=between)
+    if path.station:
+        return inconclusive("return-blocked", between=between, port=port)
+    said = note("network-said", error=step.network_error) if step.network_error else None
+    return fail("path-dead", between=between, port=port, said=said)
+
+
+def _probe_arrived(path: ObservedPath, step: SenderStep) -> bool:
+    return path.station is not None and path.station.largest_probe >= step.size
+
+
+def _too_large(
+    path: ObservedPath, step: SenderStep, receive: Receiving, ip_version: int
+) -> Finding:
+    if not step.stream and _probe_arrived(path, step):
+        return inconclusive("probe-answers-lost", size=step.size, host=path.receiver_name)
+    headers, largest = ip_overhead(ip_version), step.largest_size
+    ends = [("sender", path.send.facts)] if path.send else []
+    narrow = [
+        note("advice-host-mtu", interface=facts.interface, role=role, mtu=facts.mtu)
+        for role, facts in [*ends, ("receiver", receive.facts)]
+        if facts.mtu and facts.mtu < step.size + headers
+    ]
+    return fail(
+        "mtu",
+        size=step.size,
+        mtu=step.size + headers,
+        how=note("any-more" if step.stream else "unfragmented"),
+        largest=note("largest-size", size=largest, mtu=largest + headers) if largest else None,
+        advice=narrow[0] if narrow else note("advice-path-mtu"),
     )
 
 
-def _handshake(ends: Ends, ip_version: int) -> Obstacle | None:
-    step, port = ends.last_step, ends.receive.get("port")
-    between = f"from {ends.sender_name} to {ends.receiver_name}"
-    if not step or not ends.receive:
-        return _error(f"The stream {between} never began.")
-    if step["status"] == "too-large" and not step["optional"]:
-        return _too_large(ends, ip_version)
-    if step["status"] == "peer-gone":
-        reason = (
-            f"The stream {between} was cut short, because UDP port {port} began to be refused"
-            " while the receiver was still listening. Look for a firewall change."
-        )
-        return Obstacle(Finding("inconclusive", reason))
-    if step["status"] != "no-answer":
+def probes(path: ObservedPath) -> Probes | None:
+    step = path.last_step
+    if not step or step.answered is None or not path.receive:
         return None
-    if step["answered"]:
-        reason = f"The path {between} passed the first probes and then went dead. Run it again."
-        return Obstacle(Finding("fail", reason))
-    if ends.station:
-        reason = (
-            f"Probes {between} arrived, but no answer came back, so nothing was streamed."
-            f" Let UDP from port {port} of the receiver return to the sender."
-        )
-        return Obstacle(Finding("inconclusive", reason))
-    said = f" (the network said: {step['network-error']})" if "network-error" in step else ""
-    reason = (
-        f"The path {between} is dead: the receiver listened on UDP port {port}, and no probe"
-        f" arrived{said}. Check the circuit and the firewalls, and that the two clocks agree."
-    )
-    return Obstacle(Finding("fail", reason))
-
-
-def _too_large(ends: Ends, ip_version: int) -> Obstacle:
-    step, headers = ends.last_step, ip_overhead(ip_version)
-    size, largest = step["size"], step.get("largest-size")
-    if "flows" not in step and ends.station.get("largest-probe", 0) >= size:
-        reason = (
-            f"Probes of {size} bytes reached {ends.receiver_name}, but their answers were lost,"
-            " so nothing was streamed. Check the return path."
-        )
-        return Obstacle(Finding("inconclusive", reason))
-    reason = f"Packets of {size} bytes need an MTU of {size + headers}, and do not pass"
-    reason += " any more." if "flows" in step else " unfragmented."
-    if largest:
-        reason += f" The largest that passes is {largest} bytes, an MTU of {largest + headers}."
-    for side, end in (("sender", ends.send), ("receiver", ends.receive)):
-        if end.get("mtu", size + headers) < size + headers:
-            advice = f"Raise the MTU of {end['interface']} on the {side}, which is {end['mtu']},"
-            break
-    else:
-        advice = "Have the MTU raised along the path,"
-    return Obstacle(Finding("fail", f"{reason} {advice} or use smaller packets."))
-
-
-def probes(ends: Ends) -> Json:
-    step = ends.last_step
-    if "answered" not in step or not ends.receive:
-        return {}
-    passed = step["size-passed"] or ends.station.get("largest-probe", 0) >= step["size"]
-    tried = step["size-passed"] or step["status"] == "too-large"
-    return defined(
-        {
-            "small": bool(ends.station),
-            "answered": step["answered"] if ends.station and "peer-stop" not in step else None,
-            "full-size": (passed or step["optional"]) if tried else None,
-            "largest-size": step.get("largest-size"),
-            "round-trip-ms": step["round-trip-ns"] / 1e6 if "round-trip-ns" in step else None,
-        }
+    tried = step.size_passed or step.status == "too-large"
+    passed = step.size_passed or _probe_arrived(path, step) or step.optional
+    return Probes(
+        small=path.station is not None,
+        answered=step.answered if path.station and step.peer_stop is None else None,
+        full_size=passed if tried else None,
+        largest_size=step.largest_size,
+        round_trip_ms=step.round_trip_ns / 1e6 if step.round_trip_ns else None,
     )

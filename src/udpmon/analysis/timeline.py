@@ -1,17 +1,19 @@
-"""A stream over time: its intervals and its outages."""
+"""A stream over time: its intervals and its outages. Every path here has one leg."""
 
 from __future__ import annotations
 
 import itertools
-from typing import Iterator, Sequence
+from dataclasses import replace
+from typing import Iterable, Iterator, Sequence
 
-from udpmon.analysis.figures import defined
-from udpmon.analysis.legs import Ends, Leg
+from udpmon.analysis.location import LossByTime
 from udpmon.analysis.verdict import OUTAGE_WARN_MS
-from udpmon.base.jsonio import Json, utc
+from udpmon.base.jsonio import utc
+from udpmon.model.observation import MOST_OUTAGES, Outage, Sent
+from udpmon.model.pairing import Leg, ObservedPath
+from udpmon.model.result import DatedOutage, Interval
 from udpmon.model.spec import Spec
-from udpmon.model.timeline import Timeline
-from udpmon.run.receiving import MOST_OUTAGES
+from udpmon.model.timeline import Row, Timeline
 
 
 def due_s(sequence: int, spec: Spec) -> float:
@@ -19,119 +21,119 @@ def due_s(sequence: int, spec: Spec) -> float:
     return float(sequence / spec.packet_rate + pauses * spec.burst_gap)
 
 
+def sending_seconds(sent: Sent, packets: int, spec: Spec) -> float:
+    """To the end of the last packet's own share of time, with so many packets in each flow."""
+    return sent.last_sent_ns / 1e9 + max(due_s(packets, spec) - sent.last_due_ns / 1e9, 0)
+
+
 def seconds_of(leg: Leg, spec: Spec) -> float:
-    """To the end of the last packet's own share of time."""
-    tx = leg.tx
-    if leg.running:
-        return due_s(max(flow.sent for flow in leg.flows), spec)
-    unsent = due_s(max(flow.sent for flow in leg.flows), spec) - tx["last-due-ns"] / 1e9
-    return float(tx["last-sent-ns"] / 1e9 + max(unsent, 0))
+    packets = max(flow.sent for flow in leg.flows)
+    return due_s(packets, spec) if leg.running else sending_seconds(leg.sent, packets, spec)
 
 
-def aligned(paths: Sequence[Ends]) -> tuple[int, list[list[Json]]]:
+def _timelines(path: ObservedPath) -> tuple[Timeline, Timeline]:
+    assert path.send and path.station, "a path with a leg has both ends"
+    return path.send.timeline, path.station.timeline
+
+
+def aligned(paths: Sequence[ObservedPath]) -> tuple[int, list[list[Row]]]:
     """The width, in the spec's intervals, and each path's rows with both ends' counts."""
-    pairs = [(Timeline(e.send["timeline"]), Timeline(e.station["timeline"])) for e in paths]
-    width = max(each.width for pair in pairs for each in pair)
+    width = max(each.width for path in paths for each in _timelines(path))
     tables = []
-    for ends, (sent, seen) in zip(paths, pairs):
-        sent.widen(width)
-        seen.widen(width)
-        rows = zip(sent.rows, itertools.chain(seen.rows, itertools.repeat({})))
-        table = [{**at_receiver, **at_sender} for at_sender, at_receiver in rows]
-        tables.append(_settled(table, ends.legs[0]))
+    for path in paths:
+        sent, seen = (each.widened(width).rows for each in _timelines(path))
+        pairs = zip(sent, itertools.chain(seen, itertools.repeat(Row())))
+        rows = [replace(at_receiver, sent=at_sender.sent) for at_sender, at_receiver in pairs]
+        tables.append(_settled(rows, path.legs[0]))
     return width, tables
 
 
-def _settled(rows: list[Json], leg: Leg) -> list[Json]:
+def _settled(rows: list[Row], leg: Leg) -> list[Row]:
     """Of a run that did not end, only the rows whose packets both ends have accounted for."""
     if not leg.running:
         return rows
     judged = sum(flow.sent for flow in leg.flows)
-    totals = itertools.accumulate(row.get("sent", 0) for row in rows)
-    return [
-        row
-        for row, total in zip(rows, totals)
-        if total <= judged and row.get("received", 0) <= row.get("sent", 0)
-    ]
+    totals = itertools.accumulate(row.sent for row in rows)
+    return [row for row, total in zip(rows, totals) if total <= judged and row.received <= row.sent]
 
 
-def intervals(paths: Sequence[Ends], spec: Spec) -> list[Json]:
+def _side_by_side(paths: Sequence[ObservedPath], spec: Spec) -> tuple[float, list[list[Row]]]:
+    """The length of an interval in seconds, and for each interval the rows of all the paths."""
     width, tables = aligned(paths)
-    seconds = float(width * spec.interval)
-    end = max(seconds_of(ends.legs[0], spec) for ends in paths)
-    grouped = [list(filter(None, rows)) for rows in itertools.zip_longest(*tables)]
+    groups = itertools.zip_longest(*tables, fillvalue=Row())
+    return float(width * spec.interval), list(map(list, groups))
+
+
+def loss_by_time(paths: Sequence[ObservedPath], spec: Spec) -> LossByTime | None:
+    if any(path.legs[0].running for path in paths):
+        return None
+    seconds, groups = _side_by_side(paths, spec)
+    return LossByTime(seconds, [sum(max(r.sent - r.received, 0) for r in rows) for rows in groups])
+
+
+def intervals(paths: Sequence[ObservedPath], spec: Spec) -> list[Interval]:
+    seconds, groups = _side_by_side(paths, spec)
+    end = max(seconds_of(path.legs[0], spec) for path in paths)
     # A sender that ends a little late leaves a sliver, which joins the row before it.
-    if len(grouped) > 1 and end - (len(grouped) - 1) * seconds < seconds / 10:
-        grouped[-2:] = [grouped[-2] + grouped[-1]]
-    running = any(ends.legs[0].running for ends in paths)
+    if len(groups) > 1 and end - (len(groups) - 1) * seconds < seconds / 10:
+        groups[-2:] = [groups[-2] + groups[-1]]
+    running = any(path.legs[0].running for path in paths)
     found = []
-    for index, rows in enumerate(grouped):
+    for index, rows in enumerate(groups):
         start = index * seconds
-        last = index == len(grouped) - 1 and not (running and end - start > seconds)
+        last = index == len(groups) - 1 and not (running and end - start > seconds)
         found.append(_interval(rows, start, end - start if last else seconds, spec))
     return found
 
 
-def _interval(rows: Sequence[Json], start: float, duration: float, spec: Spec) -> Json:
-    sent, received, duplicated, reordered = (
-        sum(row.get(key, 0) for row in rows)
-        for key in ("sent", "received", "duplicated", "reordered")
-    )
-    timed = [row for row in rows if row.get("received", 0) > 1]
-    spreads = [row["max-delay-ns"] - row["min-delay-ns"] for row in timed]
-    return defined(
-        {
-            "start": round(start, 9),
-            "duration": round(duration, 9),
-            "sent": sent,
-            "received": received,
-            "lost": sent - received,
-            "duplicated": duplicated,
-            "reordered": reordered,
-            "throughput": round(8.0 * spec.packet_size * received / duration, 1),
-            "jitter": max(row["jitter-ns"] for row in timed) / 1e6 if timed else None,
-            "delay-spread-us": max(spreads) / 1000 if timed else None,
-        }
+def _interval(rows: Sequence[Row], start: float, duration: float, spec: Spec) -> Interval:
+    total = sum(rows, Row())
+    timed = [row for row in rows if row.received > 1]
+    spreads = [(row.max_delay_ns or 0) - (row.min_delay_ns or 0) for row in timed]
+    return Interval(
+        start=round(start, 9),
+        duration=round(duration, 9),
+        sent=total.sent,
+        received=total.received,
+        lost=total.sent - total.received,
+        duplicated=total.duplicated,
+        reordered=total.reordered,
+        throughput=round(8.0 * spec.packet_size * total.received / duration, 1),
+        jitter=max(row.jitter_ns or 0 for row in timed) / 1e6 if timed else None,
+        delay_spread_us=max(spreads) / 1000 if timed else None,
     )
 
 
-def loss_runs(ends: Ends, runs: Sequence[tuple[int, int, int]]) -> Iterator[tuple[int, int, int]]:
-    """The receiver's (flow, first, length) runs under the run's flow numbers, and the tails."""
-    for flow in ends.legs[0].flows:
-        yield from ((flow.number, *run[1:]) for run in runs if run[0] == flow.seen["flow"])
+def loss_runs(leg: Leg, runs: Iterable[Outage]) -> Iterator[Outage]:
+    """The receiver's runs of lost packets under the run's flow numbers, and each flow's tail."""
+    runs = list(runs)
+    for flow in leg.flows:
+        yield from (replace(run, flow=flow.number) for run in runs if run.flow == flow.seen.flow)
         if flow.tail:
-            yield flow.number, flow.seen["expected"], flow.tail
+            yield Outage(flow.number, flow.seen.expected, flow.tail)
 
 
-def _sent_s(sequence: int, ends: Ends, spec: Spec) -> float:
+def _sent_s(sequence: int, timeline: Timeline, spec: Spec) -> float:
     """When it was due, and as much later as the sender was at the start of its interval."""
-    timeline = Timeline(ends.send["timeline"])
     late, before = 0.0, 0
     for index, row in enumerate(timeline.rows):
         first = before // spec.parallel
         if first > sequence:
             break
         late = max(float(index * timeline.width * spec.interval) - due_s(first, spec), 0.0)
-        before += row.get("sent", 0)
+        before += row.sent
     return due_s(sequence, spec) + late
 
 
-def outages(paths: Sequence[Ends], spec: Spec) -> list[Json]:
-    found: list[Json] = []
-    for ends in paths:
-        runs = [(run["flow"], run["first"], run["packets"]) for run in ends.station["outages"]]
-        for flow, first, packets in loss_runs(ends, runs):
-            milliseconds = float(packets * 1000 / spec.packet_rate)
-            if packets > 1 and milliseconds >= OUTAGE_WARN_MS:
-                offset = _sent_s(first, ends, spec)
-                found.append(
-                    {
-                        "start": utc(ends.legs[0].tx["start-utc-ns"] / 1e9 + offset),
-                        "offset-s": offset,
-                        "duration-ms": milliseconds,
-                        "packets": packets,
-                        "flow": flow,
-                    }
-                )
-    longest = sorted(found, key=lambda outage: -outage["packets"])[:MOST_OUTAGES]
-    return sorted(longest, key=lambda outage: (outage["offset-s"], outage["flow"]))
+def outages(paths: Sequence[ObservedPath], spec: Spec) -> list[DatedOutage]:
+    found = []
+    for path in paths:
+        (leg,) = path.legs
+        for run in loss_runs(leg, path.station.outages if path.station else ()):
+            milliseconds = float(run.packets * 1000 / spec.packet_rate)
+            if run.packets > 1 and milliseconds >= OUTAGE_WARN_MS:
+                offset = _sent_s(run.first, _timelines(path)[0], spec)
+                start = utc(leg.sent.start_utc_ns / 1e9 + offset)
+                found.append(DatedOutage(start, offset, milliseconds, run.packets, run.flow))
+    longest = sorted(found, key=lambda outage: -outage.packets)[:MOST_OUTAGES]
+    return sorted(longest, key=lambda outage: (outage.offset_s, outage.flow))

@@ -1,192 +1,172 @@
-"""Judges figures. Each finding is a state and a sentence; the verdict is the worst of them."""
+"""Judges figures against the spec's limits, and gives a finding for each fault."""
 
 from __future__ import annotations
 
 import math
-from typing import Iterable, Iterator, NamedTuple
+from fractions import Fraction
+from typing import Iterator, Sequence
 
-from udpmon.base.formatting import format_rate
-from udpmon.base.jsonio import Json
+from udpmon.analysis import chance
+from udpmon.analysis.location import Attribution
+from udpmon.model.finding import Finding, finding, inconclusive, note, warn
 from udpmon.model.load import DEFAULT_LOSS_WARN
+from udpmon.model.result import DelayVariation, Figures, Pacing, Part
 from udpmon.model.spec import Spec
-
-CODES = {"idle": 0, "pass": 1, "warn": 2, "inconclusive": 3, "fail": 4}
+from udpmon.model.state import State
 
 OUTAGE_FAIL_MS = 1000  # about one correlator integration
 OUTAGE_WARN_MS = 10
 EXTENT_WARN = 100  # close to jive5ab's default window
 VARIATION_WARN_US = 10_000
+# A flow stands out if it loses this many times the share that the others do.
+STANDS_OUT = 4
 
 
-class Finding(NamedTuple):
-    state: str
-    reason: str
+def faults(figures: Figures, blame: Attribution, spec: Spec, own_queue_ns: float) -> list[Finding]:
+    """Whatever keeps these figures from passing, but for their number.
 
-
-def conclude(findings: Iterable[Finding]) -> Json:
-    ordered = sorted(dict.fromkeys(findings), key=lambda finding: -CODES[finding.state])
-    state = ordered[0].state
-    reasons = [each.reason for each in ordered if each.state != "pass" or state == "pass"]
-    return {"state": state, "code": CODES[state], "reasons": reasons}
-
-
-def percent(ratio: float) -> str:
-    return f"{100 * ratio:.3g} %"
-
-
-def faults(figures: Json, spec: Spec) -> list[Finding]:
-    """Whatever keeps these figures from passing, but for their number."""
+    `own_queue_ns` is the longest that packets waited in the sender's own port.
+    """
     return [
-        *_loss(figures, spec),
-        *_outage(figures),
-        *_sender(figures.get("pacing", {})),
-        *_disorder(figures),
+        *loss(figures, blame, spec),
+        *outage(figures),
+        *slow_sender(figures.pacing),
+        *disorder(figures, spec),
+        *queueing(figures.delay_variation, own_queue_ns),
     ]
 
 
 def too_short(sent: int, spec: Spec) -> list[Finding]:
     """No loss in N packets shows only that the ratio is under 3/N."""
     limit = spec.loss_warn or DEFAULT_LOSS_WARN
-    needed = math.ceil(round(3 / limit, 6))
-    if sent >= needed:
-        return []
-    reason = (
-        f"{sent:,} packets are too few to show that the loss is under {percent(limit)}:"
-        f" that takes {needed:,}. Run for longer, or raise loss-warn."
-    )
-    return [Finding("inconclusive", reason)]
+    needed = math.ceil(3 / Fraction(str(limit)))
+    return [inconclusive("too-short", sent=sent, limit=limit, needed=needed)] * (sent < needed)
 
 
-def of_stream(figures: Json, spec: Spec) -> list[Finding]:
-    packets = figures["packets"]
-    found = faults(figures, spec)
-    if packets.get("loss", 0) <= spec.loss_warn:
-        found += too_short(packets["sent"], spec)
-    if found:
-        return found
-    offered = figures["offered"]
-    what = offered.get("mode") or f"{format_rate(offered['throughput'])} of UDP payload"
-    if "mode" in offered and offered["flows"] > 1:
-        what = f"{offered['flows']} flows of {what}"
-    if spec.burst_size:
-        what = f"bursts of {spec.burst_size:,} packets at {what}"
-    lost = f"{packets['lost']:,}" if packets["lost"] else "none"
-    return [
-        Finding("pass", f"The path carried {what}: {lost} of {packets['sent']:,} packets lost.")
-    ]
-
-
-def _loss(figures: Json, spec: Spec) -> Iterator[Finding]:
-    sent, where = figures["packets"]["sent"], figures["loss-location"]
+def loss(figures: Figures, blame: Attribution, spec: Spec) -> Iterator[Finding]:
+    sent = figures.packets.sent
     if not sent:
         return
-    total, path = figures["packets"]["loss"], where["path"] / sent
-    others = figures["packets"]["lost"] - where["path"]
-    besides = f", and the hosts could explain {others:,} more" if others else ""
-    for state, limit in (("fail", spec.loss_fail), ("warn", spec.loss_warn)):
-        if path > limit:
-            yield Finding(
+    others = blame.lost - blame.path
+    for state, limit in ((State.FAIL, spec.loss_fail), (State.WARN, spec.loss_warn)):
+        if blame.path / sent > limit:
+            yield finding(
                 state,
-                f"The path lost {where['path']:,} of {sent:,} packets ({percent(path)}; the limit"
-                f" is {percent(limit)}){besides}. {_advice(figures, spec)}",
+                "path-loss",
+                lost=blame.path,
+                sent=sent,
+                share=blame.path / sent,
+                limit=limit,
+                besides=note("hosts-could-explain", more=others) if others else None,
+                advice=_advice(figures, blame, spec),
             )
             return
-        if total > limit:
-            yield from _host_loss(where, sent)
-            if path <= spec.loss_warn:
+        if blame.lost / sent > limit:
+            yield from host_loss(blame, sent)
+            if blame.path / sent <= spec.loss_warn:
                 return
 
 
-def _advice(figures: Json, spec: Spec) -> str:
-    pacing = figures.get("pacing", {})
-    carried, sent = figures.get("throughput", 0), pacing.get("throughput", 0)
-    if figures["packets"]["received"] == 0:
-        return "Probes passed but no data did: look for a filter or a policer."
+def _advice(figures: Figures, blame: Attribution, spec: Spec) -> Finding:
+    pattern, rates = figures.loss_pattern, figures.rates
+    sent_rate = (figures.pacing.throughput if figures.pacing else None) or 0
+    if 2 * blame.damaged > blame.path:
+        return note("advice-damage", damaged=blame.damaged)
+    if figures.packets.received == 0:
+        return note("advice-filter")
     if spec.burst_size:
-        return "Try smaller bursts, to find the size that passes."
-    if figures.get("loss-pattern", {}).get("longest-run", 0) > figures["packets"]["lost"] / 2 > 1:
-        return "Most of them went in one outage: ask the network's operators what happened then."
-    advice = "Ask the network's operators to check its error and discard counters."
-    if 0 < carried < 0.99 * sent:
-        advice = f"It delivered {format_rate(figures['wire-rate'])} on the wire. {advice}"
-    return advice
+        return note("advice-smaller-bursts")
+    if pattern and pattern.longest_run > blame.lost / 2 > 1:
+        return note("advice-outage")
+    if rates and rates.throughput < 0.99 * sent_rate:
+        return note("advice-delivered", rate=rates.wire_rate, advice=note("advice-counters"))
+    return note("advice-counters")
 
 
-def _host_loss(where: Json, sent: int) -> Iterator[Finding]:
-    explanations = {
-        "receiver": "were dropped at the receiver's socket, not on the path. Raise"
-        " net.core.rmem_max and buffer-size there, or give the receiver an idle CPU.",
-        "sender": "were refused by the sender's own kernel, and never reached the path. Check"
-        " that host's interface speed, queue length and firewall with 'udpmon doctor'.",
-        "unknown": "were lost while a host's interface was dropping packets, or the sender had to"
-        " send in bursts, so the path cannot be blamed. Give the sender an idle CPU, and check"
-        " both hosts with 'udpmon doctor'.",
-    }
-    for place in sorted(explanations, key=lambda place: -where[place]):
-        if where[place]:
-            share = percent(where[place] / sent)
-            yield Finding(
-                "inconclusive", f"{where[place]:,} packets ({share}) {explanations[place]}"
-            )
+def host_loss(blame: Attribution, sent: int) -> Iterator[Finding]:
+    """Only the causes that apply, the largest first."""
+    causes: list[tuple[str, int, tuple[str, ...]]] = [
+        ("lost-at-socket", blame.receiver, ()),
+        ("refused-by-sender", blame.sender, ()),
+        *((each.cause.value, each.packets, each.counters) for each in blame.suspects),
+    ]
+    for code, packets, counters in sorted(causes, key=lambda cause: -cause[1]):
+        if packets:
+            named = note("counters", names=counters) if counters else None
+            yield inconclusive(code, packets=packets, share=packets / sent, counters=named)
 
 
-def _outage(figures: Json) -> Iterator[Finding]:
-    pattern, where = figures.get("loss-pattern", {}), figures["loss-location"]
-    longest = pattern.get("longest-run", 0)
-    unexplained = longest - (figures["packets"]["lost"] - where["path"])
+def outage(figures: Figures) -> Iterator[Finding]:
+    pattern = figures.loss_pattern
+    if not pattern:
+        return
+    unexplained = pattern.longest_run - (figures.packets.lost - figures.loss_location.path)
     if unexplained < 2:
         return
-    milliseconds = pattern["longest-outage-ms"] * unexplained / longest
+    milliseconds = pattern.longest_outage_ms * unexplained / pattern.longest_run
     if milliseconds >= OUTAGE_WARN_MS:
-        yield Finding(
-            "fail" if milliseconds >= OUTAGE_FAIL_MS else "warn",
-            f"Nothing arrived for {pattern['longest-outage-ms']:,.0f} ms ({longest:,} packets in a"
-            " row), which the hosts cannot explain. Look for a link flap, a route change or a full"
-            " queue at that time.",
-        )
+        state = State.FAIL if milliseconds >= OUTAGE_FAIL_MS else State.WARN
+        yield finding(state, "outage", ms=pattern.longest_outage_ms, packets=pattern.longest_run)
 
 
-def _sender(pacing: Json) -> Iterator[Finding]:
-    if pacing.get("held", True):
+def slow_sender(pacing: Pacing | None) -> Iterator[Finding]:
+    if pacing and not pacing.held:
+        how = note("off-schedule")
+        if pacing.throughput is not None:
+            how = note("reached-only", rate=pacing.throughput, share=pacing.rate_ratio)
+        yield inconclusive("slow-sender", how=how)
+
+
+def disorder(figures: Figures, spec: Spec) -> Iterator[Finding]:
+    packets = figures.packets
+    if packets.corrupted:
+        yield warn("corrupted", packets=packets.corrupted)
+    duplicated = packets.duplicated or 0
+    if duplicated > max(spec.loss_warn * packets.sent, 1):
+        yield warn("duplicates", packets=duplicated, sent=packets.sent)
+    if figures.reordering and figures.reordering.max_extent > EXTENT_WARN:
+        yield warn("reordering", extent=figures.reordering.max_extent, window=EXTENT_WARN)
+
+
+def queueing(variation: DelayVariation | None, own_queue_ns: float) -> Iterator[Finding]:
+    if not variation or not (variation.growing or variation.p999_us > VARIATION_WARN_US):
         return
-    reached = "could not keep to its schedule"
-    if "throughput" in pacing:
-        reached = (
-            f"reached only {format_rate(pacing['throughput'])} of UDP payload,"
-            f" {100 * pacing['rate-ratio']:.2f} % of the rate"
-        )
-    yield Finding(
-        "inconclusive",
-        f"The sender {reached}, so the path was not fully tested. Give the sender an idle CPU,"
-        " and check its interface with 'udpmon doctor'.",
+    if 2 * own_queue_ns / 1000 > variation.p999_us:
+        yield inconclusive("sender-queue", seconds=own_queue_ns / 1e9)
+    elif variation.growing:
+        yield warn("delay-grows", ms=(variation.drift_ppm or 0) / 1000)
+    else:
+        yield warn("delay-varies", ms=variation.p999_us / 1000)
+
+
+def uneven_flows(flows: Sequence[Part], spec: Spec) -> Iterator[Finding]:
+    """A flow that is over the limit and far worse than the rest, which their total would hide."""
+    rows = [(part.flow, part.figures) for part in flows if part.figures]
+    sent = sum(figures.packets.sent for _, figures in rows)
+    lost = sum(figures.packets.lost for _, figures in rows)
+    number, worst = max(rows, key=lambda row: row[1].packets.loss or 0)
+    packets = worst.packets
+    others = (lost - packets.lost) / max(sent - packets.sent, 1)
+    if len(rows) < 2 or packets.lost < 2:
+        return
+    if (packets.loss or 0) <= max(spec.loss_warn, STANDS_OUT * others):
+        return
+    # Among many flows, one is always the unluckiest. That is news only if the total looks good.
+    luck = len(rows) * chance.of_at_most(lost - packets.lost, lost, 1 - packets.sent / sent)
+    if luck > 0.001 and lost > spec.loss_warn * sent:
+        return
+    path = worst.loss_location.path
+    state, advice = State.INCONCLUSIVE, "advice-flow-unplaced"
+    if path > spec.loss_warn * packets.sent:
+        failed = chance.at_least(path) > spec.loss_fail * packets.sent
+        state, advice = State.FAIL if failed else State.WARN, "advice-flow"
+    yield finding(
+        state,
+        "flow-loss",
+        flow=number,
+        lost=packets.lost,
+        sent=packets.sent,
+        share=packets.loss,
+        others=others,
+        advice=note(advice),
     )
-
-
-def _disorder(figures: Json) -> Iterator[Finding]:
-    corrupted = figures["packets"].get("corrupted", 0)
-    if corrupted:
-        yield Finding(
-            "warn",
-            f"{corrupted:,} packets arrived with changed bytes and a good checksum."
-            " Look for a faulty NIC, memory or middlebox.",
-        )
-    extent = figures.get("reordering", {}).get("max-extent", 0)
-    if extent > EXTENT_WARN:
-        yield Finding(
-            "warn",
-            f"A packet was overtaken by {extent:,} others, and a recorder waits for about"
-            f" {EXTENT_WARN}. Look for per-packet load balancing, or widen the recorder's window.",
-        )
-    variation = figures.get("delay-variation", {})
-    if variation.get("growing"):
-        yield Finding(
-            "warn",
-            f"The delay grew by {variation['drift-ppm'] / 1000:.3g} ms each second: a queue on the"
-            " path is filling, and a longer run would lose packets. Run a ramp to find its rate.",
-        )
-    elif variation.get("p999-us", 0) > VARIATION_WARN_US:
-        yield Finding(
-            "warn",
-            f"The delay varied by {variation['p999-us'] / 1000:.3g} ms (99.9th percentile):"
-            " packets are queueing on the path. Look for competing traffic.",
-        )

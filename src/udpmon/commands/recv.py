@@ -13,12 +13,11 @@ from udpmon.base.units import parse_duration
 from udpmon.commands import delivery
 from udpmon.foreign import heard, lone, options
 from udpmon.foreign.framing import RECORDER_PORT
+from udpmon.foreign.legacy import addresses, plan
 from udpmon.foreign.listening import SILENCE_SECONDS, Listening, Watch, longest_seconds
 from udpmon.foreign.progress import Progress
-from udpmon.model import plan
 from udpmon.model.load import MAX_SECONDS, load
 from udpmon.model.spec import SERVE_PORT, Spec
-from udpmon.run import addresses
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

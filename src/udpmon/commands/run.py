@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import argparse
+import sys
+import threading
 import time
 
 from udpmon.analysis import detail
-from udpmon.analysis.merge import merge
 from udpmon.base.errors import InputError
 from udpmon.base.outputfile import OutputFile
 from udpmon.commands import delivery
 from udpmon.model import options
 from udpmon.model.load import load
-from udpmon.model.spec import Spec
-from udpmon.run import client, participant
+from udpmon.model.observation import Observation
+from udpmon.model.pairing import Observations
+from udpmon.model.plan import Plan, build
+from udpmon.run import client, supervisor
 from udpmon.run.job import MOST_DETAIL_ROWS, Detail
 from udpmon.views.progress import ProgressLines
+from udpmon.views.results import merged
+from udpmon.views.sentences import sentence
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,8 +48,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _detail(args: argparse.Namespace, spec: Spec) -> Detail:
-    if (args.packet_times or args.lost_packets) and spec.measurement != "stream":
+def _detail(args: argparse.Namespace, plan: Plan) -> Detail:
+    if (args.packet_times or args.lost_packets) and not plan.procedure.continuous:
         raise InputError("--packet-times and --lost-packets go with a stream only")
     if not 0 <= args.skip_packets < 2**62 or (args.skip_packets and not args.packet_times):
         raise InputError("--skip-packets takes a count of 0 or more, and goes with --packet-times")
@@ -57,25 +62,36 @@ def _detail(args: argparse.Namespace, spec: Spec) -> Detail:
 
 def run(args: argparse.Namespace) -> int:
     spec = load(options.spec_from_args(args))
-    wanted = _detail(args, spec)
-    if "idle" not in participant.veto(spec, time.time(), spec.ip_version or 4):
+    plan = build(spec)
+    wanted = _detail(args, plan)
+    own = Observation()
+    vetoed = supervisor.apply_vetoes(own, plan, time.time())
+    if not own.idle:
         client.locate(spec)
     output, times, lost = (
         OutputFile(path) if path else None
         for path in (args.output, args.packet_times, args.lost_packets)
     )
 
-    def keep(results: client.Results) -> None:
-        delivery.keep(output, merge(spec, results, running=True))
+    for warning in [] if vetoed or args.no_progress else plan.warnings():
+        print(f"udpmon run: this run cannot pass. {sentence(warning)}", file=sys.stderr, flush=True)
+    # The run does not wait for a snapshot to be written, so a slow one must not follow the result.
+    writing, ended = threading.Lock(), threading.Event()
+
+    def keep(so_far: Observations) -> None:
+        with writing:
+            if not ended.is_set():
+                delivery.keep(output, merged(spec, so_far, running=True))
 
     progress = ProgressLines(spec, shown=not args.no_progress)
     extras = client.Extras(wanted, progress.show, keep if output else None)
-    results = client.run(spec, stop=delivery.catch_signals(), extras=extras)
-    result = merge(spec, results)
-
-    kept = [
-        delivery.keep(output, result),
-        not times or times.replace_csv(detail.packet_times(spec, results)),
-        not lost or lost.replace_csv(detail.lost_packets(spec, results)),
-    ]
+    observations = client.run(spec, stop=delivery.catch_signals(), extras=extras)
+    result = merged(spec, observations)
+    ended.set()
+    with writing:
+        kept = [
+            delivery.keep(output, result),
+            not times or times.replace_csv(detail.packet_times(spec, observations)),
+            not lost or lost.replace_csv(detail.lost_packets(spec, observations)),
+        ]
     return delivery.deliver("run", args, result, kept)

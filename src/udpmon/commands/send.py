@@ -10,12 +10,11 @@ from udpmon.base.outputfile import OutputFile
 from udpmon.commands import delivery
 from udpmon.foreign import lone, options, sent
 from udpmon.foreign.framing import RECORDER_PORT, Framing
+from udpmon.foreign.legacy import addresses, plan
 from udpmon.foreign.progress import Progress
 from udpmon.foreign.sending import BlindSending
-from udpmon.model import plan
 from udpmon.model.load import load
 from udpmon.model.spec import SERVE_PORT
-from udpmon.run import addresses
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

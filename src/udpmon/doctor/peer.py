@@ -11,9 +11,10 @@ from udpmon.doctor.host import Host
 from udpmon.doctor.interface import Link
 from udpmon.doctor.stream import Stream
 from udpmon.host.route import route_to
+from udpmon.model.demand import Demand
 from udpmon.model.spec import PSCHEDULER_PORT, SERVE_PORT
 from udpmon.run.addresses import family_of
-from udpmon.safety.policy import Demand, Policy
+from udpmon.safety.policy import Policy
 
 _IP_MTU, _IPV6_MTU = 14, 24  # socket options that Python has no names for
 _SECONDS = 10  # of a run with no stated duration

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from udpmon.analysis import verdict
-from udpmon.analysis.verdict import Finding
 from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
 from udpmon.foreign.hearing import MOST_ROWS, Hearing
+from udpmon.foreign.legacy import verdict
+from udpmon.foreign.legacy.plan import Plan
+from udpmon.foreign.legacy.verdict import Finding
 from udpmon.foreign.listening import is_timed
 from udpmon.foreign.streams import Source, Stream, restarts, sources, station_name
 from udpmon.model.modes import Mode
-from udpmon.model.plan import Plan
 from udpmon.model.spec import Spec
 
 ABSENT_SECONDS = 1.0

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from udpmon.base.errors import InputError
+from udpmon.foreign.legacy.engine import Settings
 from udpmon.model.modes import VTP_BYTES
 from udpmon.model.spec import Spec
-from udpmon.run.engine import Settings
 
 RECORDER_PORT = 2630
 MOST_THREADS = 1024

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from typing import Sequence
 
-from udpmon.analysis import figures, hosts, legs, location
 from udpmon.base.jsonio import Json, utc
 from udpmon.foreign import doubts, lone, rows
 from udpmon.foreign.hearing import Hearing
+from udpmon.foreign.legacy import figures, hosts, legs, location
+from udpmon.foreign.legacy.plan import Plan
 from udpmon.foreign.listening import is_timed
 from udpmon.foreign.streams import Source, Stream, restarts, sources
 from udpmon.host import buffers
-from udpmon.model.plan import Plan
 from udpmon.model.spec import Spec
 
 UNKNOWN = "unknown"

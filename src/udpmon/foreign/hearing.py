@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy.receiving import MOST_OUTAGES
+from udpmon.foreign.legacy.timerows import Timeline
 from udpmon.foreign.streams import Stream
 from udpmon.model.modes import Mode
-from udpmon.model.timeline import Timeline
-from udpmon.run.receiving import MOST_OUTAGES
 
 MOST_ROWS = 1000  # of streams and threads together; keeps a result under 1 MB
 

@@ -7,15 +7,15 @@ from typing import Callable, NamedTuple
 
 from udpmon.base.jsonio import Json
 from udpmon.foreign.hearing import Hearing
+from udpmon.foreign.legacy.addresses import Addresses
+from udpmon.foreign.legacy.end import End
+from udpmon.foreign.legacy.engine import Settings, nanoseconds
+from udpmon.foreign.legacy.job import Job, Stop
+from udpmon.foreign.legacy.plan import Plan
 from udpmon.foreign.sending import Show
 from udpmon.foreign.streams import sources
 from udpmon.host import buffers
 from udpmon.model.load import MAX_SECONDS
-from udpmon.model.plan import Plan
-from udpmon.run.addresses import Addresses
-from udpmon.run.end import End
-from udpmon.run.engine import Settings, nanoseconds
-from udpmon.run.job import Job, Stop
 
 # Without a duration, the run is over when every stream has been silent for this long.
 SILENCE_SECONDS = 3

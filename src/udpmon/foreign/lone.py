@@ -7,15 +7,15 @@ import select
 import time
 from typing import Callable, Sequence
 
-from udpmon.analysis.figures import defined
-from udpmon.analysis.merge import RUNNING
-from udpmon.analysis.verdict import Finding, conclude
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import Json, utc
+from udpmon.foreign.legacy import participant
+from udpmon.foreign.legacy.end import End
+from udpmon.foreign.legacy.figures import defined
+from udpmon.foreign.legacy.job import TOKEN_BYTES, Job, Stop
+from udpmon.foreign.legacy.merge import RUNNING
+from udpmon.foreign.legacy.verdict import Finding, conclude
 from udpmon.model.spec import Spec
-from udpmon.run import participant
-from udpmon.run.end import End
-from udpmon.run.job import TOKEN_BYTES, Job, Stop
 from udpmon.safety import hold
 
 SPARE_SECONDS = 15

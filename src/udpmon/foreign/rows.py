@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
-from udpmon.analysis.figures import defined, packet_counts
-from udpmon.analysis.verdict import OUTAGE_WARN_MS
 from udpmon.base.jsonio import Json, utc
 from udpmon.foreign.hearing import Hearing
+from udpmon.foreign.legacy.figures import defined, packet_counts
+from udpmon.foreign.legacy.verdict import OUTAGE_WARN_MS
 from udpmon.foreign.streams import Stream, sources, span_seconds, station_name
 
 

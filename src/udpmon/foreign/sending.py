@@ -5,16 +5,15 @@ from __future__ import annotations
 import errno
 from typing import Callable
 
-from udpmon.analysis import outcome
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy import outcome, steps
+from udpmon.foreign.legacy.addresses import Addresses
+from udpmon.foreign.legacy.end import End
+from udpmon.foreign.legacy.engine import Settings, nanoseconds
+from udpmon.foreign.legacy.job import Job, Stop
+from udpmon.foreign.legacy.plan import Plan
+from udpmon.foreign.legacy.sending import spacing_settings
 from udpmon.host import buffers
-from udpmon.model.plan import Plan
-from udpmon.procedures import steps
-from udpmon.run.addresses import Addresses
-from udpmon.run.end import End
-from udpmon.run.engine import Settings, nanoseconds
-from udpmon.run.job import Job, Stop
-from udpmon.run.sending import spacing_settings
 
 # Seconds so far, UDP payload bytes so far, and a remark.
 Show = Callable[[float, int, str], None]

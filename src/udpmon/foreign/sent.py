@@ -6,13 +6,13 @@ import errno
 import os
 from typing import Iterator
 
-from udpmon.analysis import figures, hosts, legs, outcome, timeline, verdict
-from udpmon.analysis.location import Location
-from udpmon.analysis.verdict import Finding
 from udpmon.base.jsonio import Json
 from udpmon.foreign import lone
 from udpmon.foreign.framing import Framing
-from udpmon.model.plan import Plan
+from udpmon.foreign.legacy import figures, hosts, legs, outcome, timeline, verdict
+from udpmon.foreign.legacy.location import Location
+from udpmon.foreign.legacy.plan import Plan
+from udpmon.foreign.legacy.verdict import Finding
 from udpmon.model.series import series
 from udpmon.model.spec import Spec, ip_overhead
 

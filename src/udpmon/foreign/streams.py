@@ -7,8 +7,8 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import NamedTuple, Sequence
 
-from udpmon.analysis.legs import Flow
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy.legs import Flow
 from udpmon.model.modes import MARK5B_PAYLOAD_BYTES, VTP_BYTES, Mode
 
 # A stream is in real time if its frames span as long as their arrivals, to within one of these.

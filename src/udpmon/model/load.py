@@ -15,8 +15,9 @@ from udpmon.base.units import decimal, parse_duration, parse_rate, parse_size
 from udpmon.base.windows import parse_windows
 from udpmon.model.limits import check_limits
 from udpmon.model.modes import Mode, parse_mode
+from udpmon.model.procedure import Procedure, procedure_named
 from udpmon.model.rules import check_combination
-from udpmon.model.spec import MIN_LATENCY_SIZE, SERVE_PORT, Reservation, Spec, wire_overhead
+from udpmon.model.spec import SERVE_PORT, Reservation, Spec, wire_overhead
 
 __all__ = ["canonical_host", "load"]
 
@@ -31,8 +32,6 @@ MAX_SECONDS = 7 * 86400
 STAMP_BYTES = 16  # of a frame's payload, for the flow's identity and the send time
 
 _TENTH = Fraction(1, 10)
-_DEFAULT_SECONDS = {"stream": 10, "sweep": 30, "ramp": 30, "latency": 10}
-_MIN_SECONDS = {"stream": _TENTH, "sweep": Fraction(3), "ramp": Fraction(3), "latency": Fraction(1)}
 
 T = TypeVar("T")
 
@@ -56,15 +55,15 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         dumps(raw)
     except ValueError:
         raise InputError("the spec holds NaN where a number belongs") from None
-    check_combination(raw)
+    procedure = procedure_named(raw.get("measurement", "stream"))
+    check_combination(raw, procedure)
 
-    measurement = raw.get("measurement", "stream")
     source, dest, others = _hosts(raw)
     ip_version = _ip_version(raw, [host for host in (source, dest, *others) if host])
     reservation = _reservation(raw.get("reservation", {}))
-    traffic = _traffic(raw, measurement)
+    traffic = _traffic(raw, procedure)
     given_rate = _given_rate(raw, traffic)
-    packet_rate = _default_rate(measurement, traffic.size, reservation, ip_version)
+    packet_rate = _default_rate(procedure, traffic.size, reservation, ip_version)
     packet_rate = packet_rate if given_rate is None else given_rate
     _check_rate(packet_rate, traffic)
     burst_gap = _get(raw, "burst-gap", _seconds(Fraction(1, 10**6), 10)) or _TENTH
@@ -81,7 +80,7 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         single_ended=raw.get("single-ended", False),
         single_ended_port=int(raw.get("single-ended-port", SERVE_PORT)),
         data_port=int(raw.get("data-port", default_port)),
-        measurement=measurement,
+        measurement=procedure.name,
         mode=traffic.mode,
         station=_get(raw, "station", _station),
         packet_size=traffic.size,
@@ -89,7 +88,7 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         rate_given=given_rate is not None,
         parallel=int(raw.get("parallel", 1)),
         count=_get(raw, "count", int),
-        duration=_duration(raw, measurement, packet_rate, burst_gap),
+        duration=_duration(raw, procedure, packet_rate, burst_gap),
         interval=_get(raw, "interval", _seconds(_TENTH, MAX_SECONDS)) or Fraction(1),
         packet_sizes=traffic.sizes,
         spacings=traffic.spacings,
@@ -200,7 +199,7 @@ def _digits(text: str) -> int:
     return int(text)
 
 
-def _traffic(raw: Json, measurement: str) -> _Traffic:
+def _traffic(raw: Json, procedure: Procedure) -> _Traffic:
     mode = parse_mode(raw["mode"]) if "mode" in raw else None
     if mode and mode.payload_bytes < STAMP_BYTES:
         raise InputError(
@@ -211,10 +210,11 @@ def _traffic(raw: Json, measurement: str) -> _Traffic:
     sizes = sorted(set(map(int, raw.get("packet-sizes", ()))))
     size = int(raw.get("packet-size", sizes[-1] if sizes else DEFAULT_PACKET_SIZE))
     size = mode.datagram_bytes if mode else size
-    if not sizes and (spacings or ("packet-size" in raw and measurement in ("sweep", "latency"))):
+    if not sizes and (spacings or ("packet-size" in raw and "packet-sizes" in procedure.keys)):
         sizes = [size]
-    if measurement == "latency" and sizes and sizes[0] < MIN_LATENCY_SIZE:
-        raise InputError(f"a latency test needs {MIN_LATENCY_SIZE} bytes or more, not {sizes[0]}")
+    least = procedure.least_packet_size
+    if sizes and sizes[0] < least:
+        raise InputError(f"a {procedure.name} test needs {least} bytes or more, not {sizes[0]}")
     return _Traffic(mode, size, tuple(sizes), tuple(sorted(spacings, reverse=True)))
 
 
@@ -239,9 +239,9 @@ def _given_rate(raw: Json, traffic: _Traffic) -> Fraction | None:
 
 
 def _default_rate(
-    measurement: str, size: int, reservation: Reservation, ip_version: int | None
+    procedure: Procedure, size: int, reservation: Reservation, ip_version: int | None
 ) -> Fraction:
-    if measurement in ("stream", "latency"):
+    if not procedure.seeks_limit:
         return Fraction(DEFAULT_BPS, 8 * size)
     if reservation.capacity:
         overhead = wire_overhead(ip_version or 4, reservation.vlan is not None)
@@ -269,10 +269,12 @@ def _check_rate(packet_rate: Fraction, traffic: _Traffic) -> None:
             )
 
 
-def _duration(raw: Json, measurement: str, packet_rate: Fraction, burst_gap: Fraction) -> Fraction:
+def _duration(
+    raw: Json, procedure: Procedure, packet_rate: Fraction, burst_gap: Fraction
+) -> Fraction:
     if "count" not in raw:
-        given = _get(raw, "duration", _seconds(_MIN_SECONDS[measurement], MAX_SECONDS))
-        return given or Fraction(_DEFAULT_SECONDS[measurement])
+        given = _get(raw, "duration", _seconds(procedure.least_seconds, MAX_SECONDS))
+        return given or procedure.default_seconds
     count = int(raw["count"])
     gaps = (count - 1) // int(raw.get("burst-size", count))
     seconds = count / packet_rate + gaps * burst_gap

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Iterator
@@ -158,6 +159,7 @@ def _neighbours(mode: Mode | None) -> Iterator[Mode]:
             yield replace(mode, format="vdif", payload_bytes=size, data_bps=data_bps)
 
 
+USUAL_PAYLOADS = (8000, 5000, 1280, 1000)
 STANDARD_MODES = tuple(
     Mode("vdif", False, False, 8000, channels, 2, Fraction(mbps * 10**6))
     for mbps, channels in (
@@ -174,3 +176,16 @@ STANDARD_MODES = tuple(
         (32768, 64),
     )
 )
+
+
+def standard_modes_within(size: int) -> list[Mode]:
+    """The standard rates, in the largest usual frames that fit packets of this size."""
+    found = []
+    for payload in USUAL_PAYLOADS:
+        modes = [replace(mode, payload_bytes=payload) for mode in STANDARD_MODES]
+        if modes[0].datagram_bytes <= size:
+            for mode in modes:
+                with suppress(ModeError):
+                    found.append(parse_mode(mode.name))
+            break
+    return found

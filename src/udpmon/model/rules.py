@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
+from udpmon.model.procedure import Procedure, measurements
 from udpmon.model.spec import MAX_FLOWS
 
-_MEASUREMENTS = {
-    "count": ("stream",),
-    "parallel": ("stream",),
-    "burst-size": ("stream",),
-    "other-sources": ("stream",),
-    "bidirectional": ("stream",),
-    "overload": ("ramp",),
-    "spacings": ("sweep",),
-    "packet-sizes": ("sweep", "latency"),
-    "mode": ("stream", "sweep", "ramp"),
-}
 _EXCLUSIVE = (
     ("mode", "bandwidth", "a mode sets the rate"),
     ("mode", "spacing", "a mode sets the rate"),
@@ -39,16 +29,16 @@ _NEEDS = (
 )
 
 
-def check_combination(raw: Json) -> None:
+def check_combination(raw: Json, procedure: Procedure) -> None:
     """Raise InputError for the first clash in a spec that follows the schema."""
     used = {key for key, value in raw.items() if value is not False and value not in ("", [])}
     if raw.get("parallel") == 1:
         used.remove("parallel")
-    measurement = raw.get("measurement", "stream")
-    for key, allowed in _MEASUREMENTS.items():
-        if key in used and measurement not in allowed:
+    for key in sorted(used - procedure.keys):
+        takers = [each.name for each in measurements() if key in each.keys]
+        if takers:
             raise InputError(
-                f"{key} goes with measurement {' or '.join(allowed)}, not with {measurement}"
+                f"{key} goes with measurement {' or '.join(takers)}, not with {procedure.name}"
             )
     for one, other, reason in _EXCLUSIVE:
         if one in used and other in used:

@@ -6,6 +6,7 @@ import hashlib
 from typing import Iterator
 
 from udpmon.base.units import decimal
+from udpmon.model.procedure import procedure_named
 from udpmon.model.spec import Spec
 
 MAX_LENGTH = 100
@@ -25,7 +26,7 @@ def series(spec: Spec) -> str:
 def _stream(spec: Spec) -> str:
     if spec.mode:
         return spec.mode.name.replace("/", ":")
-    if spec.measurement in ("sweep", "ramp") and not spec.rate_given:
+    if procedure_named(spec.measurement).seeks_limit and not spec.rate_given:
         # The ceiling follows each station's reservation, yet a grid has one series.
         return f"auto-{spec.packet_size}B"
     return f"{round(spec.packet_rate * spec.packet_size * 8)}bps-{spec.packet_size}B"

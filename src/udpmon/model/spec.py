@@ -12,7 +12,6 @@ from udpmon.model.modes import Mode
 SERVE_PORT = 14233
 PSCHEDULER_PORT = 5201
 MIN_PACKET_SIZE = 24
-MIN_LATENCY_SIZE = 64
 MAX_FLOWS = 32
 
 

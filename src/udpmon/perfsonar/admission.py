@@ -40,9 +40,9 @@ def _refusals_as(
     reasons = []
     for peer in sorted({end for pair in ends if part in pair for end in pair} - {part}):
         answers = [
-            policy.refusal(str(address), plan.demand(part, address.version))
+            policy.refusal(str(address), build(spec, address.version).demand(part))
             for address in addresses[peer]
-        ] or [policy.refusal(None, plan.demand(part, spec.ip_version or 4))]
+        ] or [policy.refusal(None, plan.demand(part))]
         if all(answers):
             reasons.append(f"{socket.gethostname()}: {answers[0]}")
     return reasons

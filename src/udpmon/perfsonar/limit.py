@@ -32,7 +32,7 @@ def _flows(spec: Spec) -> int:
 
 
 def _payload_bps(spec: Spec) -> Fraction:
-    peak = plan.build(spec).peak(spec.ip_version or 4)
+    peak = plan.build(spec).peak
     return peak.packet_rate * peak.size * 8 * _flows(spec)
 
 

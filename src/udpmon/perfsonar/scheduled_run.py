@@ -5,13 +5,16 @@ from __future__ import annotations
 import threading
 from typing import Any
 
+from udpmon.base import records
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.base.times import parse_time
 from udpmon.base.units import parse_duration
+from udpmon.model.observation import Observation
 from udpmon.model.spec import Spec
 from udpmon.perfsonar import cancel, sdk, shares
-from udpmon.run import client, participant
+from udpmon.run import client, supervisor
+from udpmon.run.job import Job
 from udpmon.safety import policy
 
 
@@ -27,10 +30,9 @@ def run(spec: Spec, request: Json) -> Json:
 
     if spec.single_ended:
         ends = client.run(spec, policy=site_policy, start=start, deadline=deadline, stop=stop)
-        own = ends[0] or {}
-        result: Json = {"succeeded": True, "participants": ends}
+        own = ends[0] or Observation()
     else:
-        job = participant.Job(
+        job = Job(
             spec=spec,
             participant=_participant(spec, request.get("participant")),
             token=shares.token(request.get("participant-data")),
@@ -40,13 +42,14 @@ def run(spec: Spec, request: Json) -> Json:
             stop=stop,
             peers=shares.peers(spec, request.get("participant-data")),
         )
-        own = result = participant.run(job)
+        own = supervisor.run(job)
 
-    if own.get("error"):
-        log.warning("Task %s: %s", request.get("task-uuid"), own["error"])
-    if clock and clock[0] is not None:
-        own["clock-synchronized"] = clock[0]
-    return result
+    if own.error:
+        log.warning("Task %s: %s", request.get("task-uuid"), own.error)
+    own.clock_synchronized = clock[0] if clock else None
+    if spec.single_ended:
+        return {"succeeded": True, "participants": [each and records.write(each) for each in ends]}
+    return records.write(own)
 
 
 def _slot(schedule: Any) -> tuple[float, float]:

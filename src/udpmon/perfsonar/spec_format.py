@@ -7,8 +7,10 @@ from typing import Iterator
 
 from udpmon.base.formatting import format_duration, format_rate, format_size
 from udpmon.base.jsonio import dumps
+from udpmon.model.plan import build
 from udpmon.model.series import series
 from udpmon.model.spec import Spec
+from udpmon.views.sentences import sentence
 
 _SUMMARISED = ("schema", "source", "dest", "measurement", "duration", "bandwidth", "packet-size")
 
@@ -23,18 +25,20 @@ def html(spec: Spec) -> str:
 
 
 def _rows(spec: Spec) -> Iterator[tuple[str, str]]:
+    plan = build(spec)
     rate = format_rate(spec.packet_rate * spec.packet_size * 8)
     yield "Source", spec.source or "the host that takes the task"
     yield "Destination", spec.dest
     yield "Measurement", spec.measurement
     yield (
         "Payload rate",
-        f"{rate} in each flow" if spec.measurement == "stream" else f"up to {rate}",
+        f"{rate} in each flow" if plan.procedure.continuous else f"up to {rate}",
     )
     if not spec.packet_sizes:
         yield "Packet size", format_size(spec.packet_size)
     yield "Duration", format_duration(spec.duration, exact=True)
     yield "Series", series(spec)
+    yield from (("Warning", sentence(finding)) for finding in plan.warnings())
     for key, value in sorted(spec.raw.items()):
         if key not in _SUMMARISED:
             label = key.replace("-", " ").capitalize()

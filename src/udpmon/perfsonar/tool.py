@@ -70,7 +70,8 @@ def _run(_: Sequence[str]) -> Json:
 
 
 def _merged_results(_: Sequence[str]) -> Json:
-    from udpmon.analysis.merge import merge
+    from udpmon.model.observation import read_observation
+    from udpmon.views.results import merged
 
     request = read_object()
     spec = _spec(request.get("test"))
@@ -79,7 +80,7 @@ def _merged_results(_: Sequence[str]) -> Json:
         raise InputError("the input has no list of results")
     if spec.single_ended and results and isinstance(results[0], dict):
         results = results[0].get("participants", results)
-    return merge(spec, results)
+    return merged(spec, list(map(read_observation, results)))
 
 
 METHODS: dict[str, Method] = {

@@ -7,17 +7,18 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Callable, List, NamedTuple, Optional
+from typing import Callable, NamedTuple
 
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.jsonio import Json
 from udpmon.model import plan
+from udpmon.model.observation import Observation, read_observation
+from udpmon.model.pairing import Observations
+from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
-from udpmon.run import addresses, participant
+from udpmon.run import addresses, supervisor
 from udpmon.run.channel import PROTOCOL, Channel, ChannelError
-from udpmon.run.job import TOKEN_BYTES, Detail, Gate, Job, Progress
-
-Results = List[Optional[Json]]
+from udpmon.run.job import TOKEN_BYTES, Detail, Gate, Job
 
 CONNECT_SECONDS = 3.0
 READY_SECONDS = 6.0
@@ -31,7 +32,7 @@ class Extras(NamedTuple):
 
     detail: Detail = Detail()
     on_progress: Callable[[Progress], None] = lambda progress: None
-    on_partial: Callable[[Results], None] | None = None
+    on_partial: Callable[[Observations], None] | None = None
 
 
 def locate(spec: Spec) -> tuple[int, dict[str, str]]:
@@ -53,12 +54,12 @@ class _Remote:
         self.number = number
         self.channel: Channel | None = None
         self.ready = False
-        self.snapshot: Json = {}
-        self.result: Json | None = None
+        self.snapshot: Observation | None = None
+        self.result: Observation | None = None
         self.local = self.address = ""
 
     def fail(self, error: str) -> None:
-        self.result = {**self.snapshot, "succeeded": False, "error": error}
+        self.result = replace(self.snapshot or Observation(), succeeded=False, error=error)
 
     def connect(self, address: str | None, port: int, source: str | None) -> None:
         if address is None:
@@ -92,9 +93,9 @@ class _Remote:
         if "error" in message:
             self.fail(str(message["error"])[:2000])
         elif isinstance(message.get("result"), dict):
-            self.result = message["result"]
+            self.result = read_observation(message["result"]) or Observation()
         elif isinstance(message.get("snapshot"), dict):
-            self.snapshot = message["snapshot"]
+            self.snapshot = read_observation(message["snapshot"])
         elif "ready" in message:
             self.ready = True
         else:
@@ -114,19 +115,19 @@ class _Run:
         several = bool(template.spec.other_sources)
         self._essential = [] if several and template.spec.reverse else self.remotes[:1]
 
-    def perform(self, own: Json) -> Json:
+    def perform(self, own: Observation) -> Observation:
         """Returns participant 0's result; `own` is that if it never gets to run."""
         job, spec = self._job, self._job.spec
         version, found = locate(spec)
-        own["ip-version"] = version
-        own["address"] = found.get(spec.source or "") or addresses.routed_source(found[spec.dest])
+        own.ip_version = version
+        own.address = found.get(spec.source or "") or addresses.routed_source(found[spec.dest])
         while time.time() < job.start and not job.stop():
-            time.sleep(max(min(job.start - time.time(), participant.POLL_SECONDS), 0))
-        own.update(participant.veto(spec, job.start, version))
-        if "idle" in own or "misfit" in own:
+            time.sleep(max(min(job.start - time.time(), supervisor.POLL_SECONDS), 0))
+        self._plan = plan.build(spec, version)
+        if supervisor.apply_vetoes(own, self._plan, job.start):
             return own
         if job.policy:
-            refusal = job.policy.refusal(found[spec.dest], self._plan.demand(0, version))
+            refusal = job.policy.refusal(found[spec.dest], self._plan.demand(0))
             if refusal:
                 raise UdpmonError(refusal)
 
@@ -137,7 +138,7 @@ class _Run:
         connected = [remote for remote in self.remotes if remote.channel]
         if any(remote.result for remote in self._essential) or not connected:
             return own
-        result = participant.run(self._own_job(connected))
+        result = supervisor.run(self._own_job(connected))
         self._collect(result)
         return result
 
@@ -171,16 +172,16 @@ class _Run:
         deadline = min(time.time() + READY_SECONDS, job.deadline - 1)
         for remote in (remote for remote in remotes if remote in self._essential):
             while not (remote.ready or remote.result or job.stop()):
-                remote.listen(participant.POLL_SECONDS)
+                remote.listen(supervisor.POLL_SECONDS)
                 if time.time() > deadline and not (remote.ready or remote.result):
                     remote.fail("It accepted the connection but did not answer. Is it udpmon?")
 
     def _own_job(self, connected: list[_Remote]) -> Job:
         on_partial = self._extras.on_partial
 
-        def pass_on(own: Json) -> None:
+        def pass_on(own: Observation) -> None:
             assert on_partial
-            on_partial([own, *(each.result or each.snapshot or None for each in self.remotes)])
+            on_partial([own, *(each.result or each.snapshot for each in self.remotes)])
 
         return replace(
             self._job,
@@ -196,14 +197,14 @@ class _Run:
         for remote in self.remotes:
             remote.listen()
         for remote in self._essential:
-            if remote.result and (not remote.result.get("succeeded") or "idle" in remote.result):
+            if remote.result and (not remote.result.succeeded or remote.result.idle):
                 return "The other end gave up."
         return self._job.stop()
 
-    def _collect(self, own: Json) -> None:
+    def _collect(self, own: Observation) -> None:
         """Wait for the others, and first stop them if our part has made theirs pointless."""
         needed = not self._job.spec.other_sources or self._job.spec.reverse
-        early = "stopped" in own or (needed and ("idle" in own or not own["succeeded"]))
+        early = own.stopped or (needed and (own.idle or not own.succeeded))
         # One sender of several may have ended early, while the others still have their time.
         patience = RESULT_SECONDS if needed else self._job.deadline - time.time()
         deadline = min(time.time() + patience, self._job.deadline - 0.2)
@@ -229,19 +230,19 @@ def run(
     deadline: float | None = None,
     stop: Callable[[], str | None] = lambda: None,
     extras: Extras | None = None,
-) -> Results:
+) -> Observations:
     """Every participant's result, by the deadline. None is for one that was not needed."""
     start = time.time() if start is None else start
     if deadline is None:
         deadline = start + plan.build(spec).slot_seconds + CONNECT_SECONDS + RESULT_SECONDS
     job = Job(spec, 0, os.urandom(TOKEN_BYTES), start, deadline, policy, stop)
     whole = _Run(job, extras or Extras())
-    own = participant.blank_result(job.token, start)
+    own = supervisor.blank_observation(job.token, start)
     try:
         own = whole.perform(own)
     except UdpmonError as error:
-        vetoed = participant.veto(spec, start, spec.ip_version or 4)
-        own.update(vetoed or {"succeeded": False, "error": str(error)})
+        if not supervisor.apply_vetoes(own, plan.build(spec), start):
+            own.succeeded, own.error = False, str(error)
     finally:
         for remote in whole.remotes:
             if remote.channel:

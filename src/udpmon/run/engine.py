@@ -7,10 +7,11 @@ import os
 import select
 import subprocess
 from contextlib import suppress
-from typing import Mapping, Union
+from typing import Iterator, Mapping, Union
 
 from udpmon.base.errors import UdpmonError
-from udpmon.base.jsonio import Json, loads
+from udpmon.base.jsonio import loads
+from udpmon.base.records import Event
 from udpmon.model.modes import Mode
 
 Settings = Mapping[str, Union[int, str, None]]
@@ -79,7 +80,7 @@ class Engine:
         assert self._process.stdin and self._process.stdout
         self._orders, self._events = self._process.stdin, self._process.stdout
         self._unfinished = b""
-        self.ended = False
+        self.exited = False
 
     @property
     def pid(self) -> int:
@@ -92,18 +93,19 @@ class Engine:
         with suppress(BrokenPipeError):  # Its end is noticed when its events run out.
             self._orders.write(" ".join(_words(verb, settings or {})).encode("ascii") + b"\n")
 
-    def events(self, timeout_s: float = 0.0) -> list[Json]:
-        """Those that have come, or that come first within the timeout."""
-        if not select.select([self], [], [], timeout_s)[0]:
-            return []
-        chunk = os.read(self.fileno(), 1 << 20)
-        self.ended = not chunk
-        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
-        return [loads(line) for line in lines]
+    def events(self) -> Iterator[Event]:
+        """All that have come. After a stall of ours, that includes what the engine held back."""
+        patience = 0.0
+        while not self.exited and select.select([self], [], [], patience)[0]:
+            chunk = os.read(self.fileno(), 1 << 20)
+            self.exited = not chunk
+            *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
+            yield from (Event(loads(line)) for line in lines)
+            patience = 0.1 if self._unfinished else 0.0
 
     def close(self) -> str:
-        """End it if it still runs, and say how it ended."""
-        if self.ended:
+        """Ends it if it still runs, and says how it ended."""
+        if self.exited:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(0.2)
         self._process.kill()

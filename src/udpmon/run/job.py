@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-import enum
 from dataclasses import dataclass, field
 from typing import Callable, Mapping, NamedTuple, Protocol
 
-from udpmon.base.jsonio import Json
+from udpmon.model.demand import Demand
+from udpmon.model.observation import Observation
+from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
-from udpmon.safety.policy import Demand
 
 TOKEN_BYTES = 16
 MOST_DETAIL_ROWS = 250_000
-
-
-class Stop(enum.IntEnum):
-    """Why a receiver tells a sender to stop. The numbers cross the data path."""
-
-    TOO_LATE = 1
-    POLICY = 2
-    IDLE = 3
-    ASKED = 4
 
 
 class Gate(Protocol):
@@ -34,16 +25,6 @@ class Detail(NamedTuple):
     times: int = 0
     times_skip: int = 0
     lost: int = 0
-
-
-class Progress(NamedTuple):
-    step: int
-    packet_size: int
-    received: int
-    seconds: float = 0.0  # into the step
-    sent: int | None = None  # None at a receiver
-    missing: int = 0  # skipped so far; some may only be late
-    silent_seconds: float = 0.0  # since the other end was last heard
 
 
 def _ignore(*_: object) -> None:
@@ -65,5 +46,7 @@ class Job:
     peers: Mapping[int, str] = field(default_factory=dict)
     detail: Detail = field(default_factory=Detail)
     on_ready: Callable[[], None] = _ignore
+
+    # Each of these is called on a thread of its own. While it blocks, only the newest value waits.
     on_progress: Callable[[Progress], None] = _ignore
-    on_snapshot: Callable[[Json], None] | None = None  # the result so far, once an interval
+    on_snapshot: Callable[[Observation], None] | None = None  # all so far, once an interval

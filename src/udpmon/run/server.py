@@ -10,12 +10,15 @@ import threading
 import time
 from typing import Any, NamedTuple, Sequence
 
+from udpmon.base import records
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json
 from udpmon.model import plan
+from udpmon.model.demand import Demand
 from udpmon.model.load import load
-from udpmon.run import participant
+from udpmon.model.observation import Observation
+from udpmon.run import supervisor
 from udpmon.run.addresses import family_of
 from udpmon.run.channel import PROTOCOL, Channel, ChannelError
 from udpmon.run.job import MOST_DETAIL_ROWS, TOKEN_BYTES, Detail, Job
@@ -36,7 +39,7 @@ class _Gate(NamedTuple):
     allowed: policy.Policy
     site: policy.Policy
 
-    def refusal(self, peer_address: str | None, demand: policy.Demand) -> str | None:
+    def refusal(self, peer_address: str | None, demand: Demand) -> str | None:
         if peer_address is not None and not self.allowed.trusts(peer_address):
             return _not_allowed(peer_address)
         return self.site.refusal(peer_address, demand)
@@ -120,12 +123,12 @@ class _Handler(socketserver.BaseRequestHandler):
             log.info(
                 "%s: a %s of %g s begins", self._client, job.spec.measurement, job.spec.duration
             )
-            result = participant.run(job)
+            result = supervisor.run(job)
         finally:
             self.server.busy.release()
-        said = [result[key] for key in ("error", "idle", "misfit", "stopped") if key in result]
-        log.info("%s: %s", self._client, said[0] if said else "done")
-        return result
+        said = result.error or result.idle or result.misfit or result.stopped
+        log.info("%s: %s", self._client, said or "done")
+        return records.write(result)
 
     def _job(self, request: Json) -> Job:
         spec = load(request.get("spec", {}))
@@ -159,9 +162,9 @@ class _Handler(socketserver.BaseRequestHandler):
     def _say_ready(self) -> None:
         self._channel.send({"ready": True})
 
-    def _send_snapshot(self, result: Json) -> None:
+    def _send_snapshot(self, result: Observation) -> None:
         if not self._channel.congested:
-            self._channel.send({"snapshot": result})
+            self._channel.send({"snapshot": records.write(result)})
 
     def _stop_reason(self) -> str | None:
         if self.server.closing.is_set():

@@ -15,22 +15,13 @@ from udpmon.base.formatting import format_rate
 from udpmon.base.hosts import as_address, canonical_host, resolve
 from udpmon.base.jsonio import Json, dumps
 from udpmon.base.units import iso_duration, parse_duration, parse_rate
+from udpmon.model.demand import Demand
 from udpmon.model.spec import MAX_FLOWS
 
 DEFAULT_PATH = "/etc/udpmon/policy.json"
 LOOKUP_SECONDS = 1.5
 
 Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
-
-
-@dataclass(frozen=True)
-class Demand:
-    """What one run asks of one host."""
-
-    wire_rate: float  # bit/s at the peak, over all of the host's flows
-    seconds: float
-    flows: int
-    port: int
 
 
 class Excess(NamedTuple):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import sys
+import os
 import time
 from contextlib import suppress
 
 from udpmon.base.formatting import format_rate
+from udpmon.model.procedure import procedure_named
+from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
-from udpmon.run.job import Progress
 
 SILENCE_SECONDS = 1.5
 
@@ -25,11 +26,12 @@ class ProgressLines:
             return
         line = self._line(progress)
         self._previous, self._shown_at = progress, now
-        with suppress(OSError):  # A terminal that has gone must not end a soak.
-            print(line, file=sys.stderr, flush=True)
+        # Python's own stderr has a lock, which a stalled terminal would keep past the run's end.
+        with suppress(OSError):
+            os.write(2, f"{line}\n".encode())
 
     def _line(self, progress: Progress) -> str:
-        if self._spec.measurement != "stream":
+        if not procedure_named(self._spec.measurement).continuous:
             return f"step {progress.step + 1}: {progress.received:,} packets received"
         before = self._previous or Progress(0, 0, 0)
         verb, packets = "received", progress.received - before.received

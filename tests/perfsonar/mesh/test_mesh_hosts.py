@@ -35,7 +35,7 @@ def spec_of(done, sender="a", **changes):
 def refusal(done, monkeypatch):
     def refusal(host, peer, raw):
         monkeypatch.setenv("UDPMON_POLICY", str(done.out / "hosts" / host / "policy.json"))
-        demand = plan.build(load(raw, PSCHEDULER_PORT)).demand(int(host == "corr"), 4)
+        demand = plan.build(load(raw, PSCHEDULER_PORT)).demand(int(host == "corr"))
         return policy.load().refusal(peer, demand)
 
     return refusal

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from typing import Iterator
 
-from udpmon.analysis import verdict
 from udpmon.base.formatting import format_duration, format_rate
 from udpmon.model import plan
 from udpmon.model.spec import ip_overhead
 from udpmon.network.model import Cell, Mesh
 from udpmon.perfsonar.mesh import tasks
 from udpmon.perfsonar.mesh.workload import Workload
+from udpmon.views.sentences import sentence
 
 # A host is crowded at this share of its time: slots at random places then leave gaps too short to
 # use.
@@ -86,15 +86,15 @@ def _window_faults(mesh: Mesh) -> Iterator[str]:
 
 
 def _too_short(cell: Cell) -> Iterator[str]:
-    for finding in verdict.too_short(int(cell.spec.packet_rate * cell.spec.duration), cell.spec):
-        yield f"{cell.mode} could never pass in this duration: {finding.reason}"
+    for finding in plan.build(cell.spec).warnings():
+        yield f"{cell.mode} could never pass in this duration: {sentence(finding)}"
 
 
 def _over_reservation(cell: Cell) -> Iterator[str]:
     spec, family = cell.spec, cell.spec.ip_version or 4
     if not cell.path.bookings:
         return
-    wire_rate = plan.build(spec).demand(0, family).wire_rate
+    wire_rate = plan.build(spec).demand(0).wire_rate
     mtu = spec.packet_size + ip_overhead(family)
     for booking in cell.path.bookings:
         name = f"reservation {booking.id}" if booking.id else "the reservation"

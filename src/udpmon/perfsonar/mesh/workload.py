@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from udpmon.model import plan
+from udpmon.model.demand import Demand
 from udpmon.network.model import Cell, Mesh, Station
 from udpmon.perfsonar.mesh.tasks import TCP_DURATION_S, Task
-from udpmon.safety.policy import Demand
 
 # pScheduler's iperf3 tool reserves this much beyond the duration.
 TCP_SETUP_S = 9
@@ -54,7 +54,6 @@ def of(mesh: Mesh, tasks: list[Task]) -> list[Workload]:
 
 def _cost(cell: Cell) -> tuple[float, list[Demand]]:
     """The length of a test's slot, and what it asks of its sender and of its receiver."""
-    planned = plan.build(cell.spec)
     # A name may resolve to either IP version, and IPv6 costs more on the wire.
-    ip_version = cell.spec.ip_version or 6
-    return planned.slot_seconds, [planned.demand(participant, ip_version) for participant in (0, 1)]
+    planned = plan.build(cell.spec, cell.spec.ip_version or 6)
+    return planned.slot_seconds, [planned.demand(participant) for participant in (0, 1)]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from udpmon.analysis import figures, histograms, location, timeline, verdict
-from udpmon.analysis.figures import Layers
-from udpmon.analysis.legs import Ends, Leg
-from udpmon.analysis.verdict import Finding
 from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
-from udpmon.model.plan import Plan
+from udpmon.foreign.legacy import figures, histograms, location, timeline, verdict
+from udpmon.foreign.legacy.figures import Layers
+from udpmon.foreign.legacy.legs import Ends, Leg
+from udpmon.foreign.legacy.plan import Plan
+from udpmon.foreign.legacy.verdict import Finding
 
 PREAMBLE_AND_GAP_BYTES = 24  # with the frame check: on the wire, but not in a queue
 

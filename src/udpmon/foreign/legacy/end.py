@@ -7,11 +7,11 @@ import time
 
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy.addresses import Addresses
+from udpmon.foreign.legacy.engine import Engine, Settings, payload_settings
+from udpmon.foreign.legacy.job import Job, Stop
+from udpmon.foreign.legacy.plan import Plan
 from udpmon.host import counters, cpus, route
-from udpmon.model.plan import Plan
-from udpmon.run.addresses import Addresses
-from udpmon.run.engine import Engine, Settings, payload_settings
-from udpmon.run.job import Job, Stop
 
 # A streaming engine reports every second, and no wait of its own is this long.
 SILENCE_SECONDS = 12.0

@@ -6,16 +6,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Iterator
 
-from udpmon.analysis import figures, hosts, location, outcome, verdict
-from udpmon.analysis.figures import Layers
-from udpmon.analysis.legs import Ends, Leg
-from udpmon.analysis.verdict import Finding
 from udpmon.base.formatting import format_rate
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy import figures, hosts, location, outcome, verdict
+from udpmon.foreign.legacy.figures import Layers
+from udpmon.foreign.legacy.legs import Ends, Leg
+from udpmon.foreign.legacy.plan import OVERLOAD, Plan
+from udpmon.foreign.legacy.steps import RAMP_RESOLUTION
+from udpmon.foreign.legacy.verdict import Finding
 from udpmon.model.modes import STANDARD_MODES, Mode, ModeError, parse_mode
-from udpmon.model.plan import OVERLOAD, Plan
 from udpmon.model.spec import Spec
-from udpmon.procedures.steps import RAMP_RESOLUTION
 
 # A policer that works lets through less than this share of the rate that it is set to.
 POLICED_BELOW = 1.1

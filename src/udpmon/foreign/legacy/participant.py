@@ -15,14 +15,13 @@ import uuid
 from udpmon import __version__
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import Json
-from udpmon.model import plan
+from udpmon.foreign.legacy import addresses, plan
+from udpmon.foreign.legacy.end import End
+from udpmon.foreign.legacy.job import Job, Stop
+from udpmon.foreign.legacy.receiving import Receiving
+from udpmon.foreign.legacy.sending import Sending
 from udpmon.model.spec import Spec
 from udpmon.model.windows import idle_reason
-from udpmon.run import addresses
-from udpmon.run.end import End
-from udpmon.run.job import Job, Stop
-from udpmon.run.receiving import Receiving
-from udpmon.run.sending import Sending
 from udpmon.safety import hold
 
 __all__ = ["Job", "blank_result", "run", "veto"]

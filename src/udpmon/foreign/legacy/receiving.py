@@ -8,13 +8,13 @@ import time
 from fractions import Fraction
 
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy.addresses import Addresses, data_port
+from udpmon.foreign.legacy.end import End
+from udpmon.foreign.legacy.engine import Settings, nanoseconds
+from udpmon.foreign.legacy.job import Job, Progress, Stop
+from udpmon.foreign.legacy.plan import Plan
+from udpmon.foreign.legacy.timerows import Timeline
 from udpmon.host import buffers
-from udpmon.model.plan import Plan
-from udpmon.model.timeline import Timeline
-from udpmon.run.addresses import Addresses, data_port
-from udpmon.run.end import End
-from udpmon.run.engine import Settings, nanoseconds
-from udpmon.run.job import Job, Progress, Stop
 
 BIND_SECONDS = 2.0  # pScheduler's previous run may still hold the port
 FIRST_HELLO_SECONDS = 7.0

@@ -5,16 +5,15 @@ from __future__ import annotations
 import errno
 from fractions import Fraction
 
-from udpmon.analysis import outcome
 from udpmon.base.jsonio import Json
+from udpmon.foreign.legacy import outcome, steps
+from udpmon.foreign.legacy.addresses import Addresses, data_port
+from udpmon.foreign.legacy.end import End
+from udpmon.foreign.legacy.engine import Settings, nanoseconds
+from udpmon.foreign.legacy.job import Job, Progress, Stop
+from udpmon.foreign.legacy.plan import Path, Plan
+from udpmon.foreign.legacy.timerows import Timeline
 from udpmon.host import buffers
-from udpmon.model.plan import Path, Plan
-from udpmon.model.timeline import Timeline
-from udpmon.procedures import steps
-from udpmon.run.addresses import Addresses, data_port
-from udpmon.run.end import End
-from udpmon.run.engine import Settings, nanoseconds
-from udpmon.run.job import Job, Progress, Stop
 
 HELLO_SECONDS = 5.0
 # After a stall the sender runs this much too fast, as jive5ab does all the time. On a reserved

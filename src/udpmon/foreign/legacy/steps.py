@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Generator
 
-from udpmon.analysis import outcome
 from udpmon.base.jsonio import Json
-from udpmon.model.plan import Plan, Point
+from udpmon.foreign.legacy import outcome
+from udpmon.foreign.legacy.plan import Plan, Point
 
 STREAM_DRAIN_SECONDS = 0.5
 STEP_DRAIN_SECONDS = 0.1

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from udpmon.analysis import figures, histograms, location
-from udpmon.analysis.legs import Ends
-from udpmon.analysis.verdict import Finding, percent
 from udpmon.base.jsonio import Json
-from udpmon.model.plan import Plan
+from udpmon.foreign.legacy import figures, histograms, location
+from udpmon.foreign.legacy.legs import Ends
+from udpmon.foreign.legacy.plan import Plan
+from udpmon.foreign.legacy.verdict import Finding, percent
 
 
 def line_through(points: Sequence[tuple[float, float]]) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Sequence
 
 from udpmon.base.jsonio import Json
-from udpmon.model.plan import Path, Plan
+from udpmon.foreign.legacy.plan import Path, Plan
 
 # A receiver that has heard nothing for this long is not waiting for packets in flight.
 IN_FLIGHT_NS = 1e9

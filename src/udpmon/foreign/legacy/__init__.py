@@ -1,0 +1,1 @@
+"""Frozen copies of the untyped core, for `send` and `recv` alone."""

@@ -1,0 +1,116 @@
+"""What a sender and a receiver have in common: an engine to follow, and a host to describe."""
+
+from __future__ import annotations
+
+import abc
+import time
+from dataclasses import replace
+from typing import ClassVar, TypeVar
+
+from udpmon.base.errors import UdpmonError
+from udpmon.base.records import Event
+from udpmon.host import counters, cpus, route
+from udpmon.host.drops import DropWatch
+from udpmon.model.observation import EndpointFacts, Observation, ReceiverStep, SenderStep, Stop
+from udpmon.model.plan import Plan
+from udpmon.run.addresses import Addresses
+from udpmon.run.engine import Engine, Settings, payload_settings
+from udpmon.run.events import EngineError
+from udpmon.run.job import Job
+
+# A streaming engine reports every second, and no wait of its own is this long.
+SILENCE_SECONDS = 12.0
+# An engine keeps its reports this long past the deadline, for a supervisor that has been stalled.
+ENGINE_GRACE_SECONDS = 60.0
+
+AnyStep = TypeVar("AnyStep", SenderStep, ReceiverStep)
+
+
+class Endpoint(abc.ABC):
+    role: ClassVar[str]  # as the engine's command line names it
+
+    def __init__(self, job: Job, plan: Plan, addresses: Addresses, settings: Settings) -> None:
+        self.job, self.plan, self.addresses = job, plan, addresses
+        spec = job.spec
+        self.facts = EndpointFacts(buffer_asked=int(settings["buffer"] or 0))
+        self.ready = self.ended = False
+        self.drops = DropWatch(sending=self.role == "send")
+        self._counters: dict[str, int] | None = None
+        self._expect_event_by = time.monotonic() + SILENCE_SECONDS
+        self.engine = Engine(
+            self.role,
+            {
+                **payload_settings(plan.frames, spec.station),
+                "offload": spec.offload,
+                "clock": spec.one_way_delay,
+                **settings,
+            },
+            job.token,
+            job.deadline - time.time() + ENGINE_GRACE_SECONDS,
+        )
+
+    def advance(self) -> None:
+        """Takes all the engine's events, and then does what is due."""
+        for event in self.engine.events():
+            self.allow_silence(0)
+            if event.kind == "error":
+                raise UdpmonError(self.explain(event.read(EngineError)))
+            if event.kind in ("ready", "end"):
+                self.facts = event.onto(self.facts)
+                self.ready, self.ended = True, event.kind == "end"
+            self.handle(event)
+        self.drops.sample()
+        if self.ended:
+            return
+        if self.engine.exited:
+            raise UdpmonError(f"The engine {self.engine.close()} before the run was over.")
+        if time.monotonic() > self._expect_event_by:
+            raise UdpmonError("The engine stopped answering, and was ended.")
+        self.tick()
+
+    def allow_silence(self, seconds: float) -> None:
+        self._expect_event_by = time.monotonic() + SILENCE_SECONDS + seconds
+
+    def settle(self, interface: route.Route | None, cpu: int | None) -> None:
+        """Once the stream's interface is known, chooses the CPUs and starts watching counters."""
+        if interface:
+            self.facts.interface, self.facts.mtu = interface.interface, interface.mtu
+            self.drops.watch([interface.interface_index])
+        self.facts.cpus = cpus.place(self.engine.pid, cpu, self.facts.interface)
+        if self.job.spec.host_counters:
+            self._counters = counters.counters(self.facts.interface)
+
+    def facts_now(self) -> EndpointFacts:
+        if self._counters is None:
+            return replace(self.facts)
+        risen = counters.rise(self._counters, counters.counters(self.facts.interface))
+        return replace(self.facts, counters=risen)
+
+    def with_drops(self, step: AnyStep) -> AnyStep:
+        evidence = self.drops.evidence(step.step)
+        return replace(step, ports=evidence, interface_drops=evidence.total)
+
+    def linger_seconds(self) -> float:
+        """How much longer the counters must be watched before they can speak for any loss."""
+        return self.drops.linger_seconds() if self.lost_packets() else 0.0
+
+    def explain(self, error: EngineError) -> str:
+        return f"The engine failed: {error.what}: {error.why}."
+
+    def tick(self) -> None:  # noqa: B027
+        """Does what is due by the clock."""
+
+    @abc.abstractmethod
+    def handle(self, event: Event) -> None: ...
+
+    @abc.abstractmethod
+    def stop(self, why: Stop) -> None:
+        """Winds the run up, keeping what has been measured."""
+
+    @abc.abstractmethod
+    def lost_packets(self) -> bool:
+        """Whether any packet may have been lost so far."""
+
+    @abc.abstractmethod
+    def add_to(self, observation: Observation) -> None:
+        """Adds a copy of what has been measured so far."""

@@ -1,0 +1,40 @@
+"""The sentence for each finding. The tables beside this file hold a template for each code.
+
+A template names the finding's values. Besides Python's own formats, a value may be shown as a
+`rate`, a `percent`, a `duration`, or a count that is `none` at zero.
+"""
+
+from __future__ import annotations
+
+import string
+from typing import Any, Callable
+
+from udpmon.base.formatting import format_duration, format_percent, format_rate
+from udpmon.model.finding import Finding
+from udpmon.views.sentences import faults, notes, obstacles, procedures
+
+TEMPLATES = {**faults.TEMPLATES, **notes.TEMPLATES, **obstacles.TEMPLATES, **procedures.TEMPLATES}
+
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "rate": format_rate,
+    "percent": format_percent,
+    "duration": format_duration,
+    "none": lambda count: f"{count:,}" if count else "none",
+}
+
+
+class _Formatter(string.Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if value is None:
+            return ""
+        if isinstance(value, Finding):
+            return sentence(value)
+        if isinstance(value, tuple):
+            return ", ".join(map(str, value))
+        return (
+            _FORMATS[format_spec](value) if format_spec in _FORMATS else format(value, format_spec)
+        )
+
+
+def sentence(finding: Finding) -> str:
+    return _Formatter().vformat(TEMPLATES[finding.code], (), dict(finding.values))
