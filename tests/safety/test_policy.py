@@ -109,7 +109,10 @@ def test_a_trusted_name_is_looked_up_for_a_refusal(load):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("", "not JSON at line 1"),
+        ("", "not JSON at line 1.*it is empty"),
+        ('{"max-flows": 1,}', "comma"),
+        ("// ours\n{}", "write a comment as a key"),
+        ('{"schema": "1"}', "schema must be a whole number"),
         ('{"trusted": []\n"schema": 1}', "line 2"),
         ("[]", "must be an object"),
         ('{"schema": 2}', "reads schema 1"),

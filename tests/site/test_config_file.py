@@ -34,6 +34,10 @@ def test_words_that_yaml_takes_for_other_types(read):
     assert given.testing == config.Testing({"alice": HASH}, "On", 5, False)
 
 
+def test_no_break_spaces_from_a_web_page(read):
+    assert read(TESTS.replace(" ", "\u00a0")) == read(TESTS)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(read, encoding):
     assert read("schema: 1\r\ntitle: Metsähovi\r\n".encode(encoding)).title == "Metsähovi"

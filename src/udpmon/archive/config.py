@@ -77,7 +77,7 @@ def load_config() -> Config:
             return Config(path, isinstance(error, FileNotFoundError), NODE_SQLITE, {})
         raise ArchiveUnavailable(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, InputError) as error:
-        # Retryable, so that runs wait in pScheduler's queue while someone mends the file.
+        # This error is retried, so runs wait in pScheduler's queue until the file is mended.
         raise ArchiveUnavailable(f"mend {path}: {error}") from None
 
 

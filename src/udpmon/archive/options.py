@@ -9,7 +9,7 @@ from contextlib import suppress
 from udpmon.archive.base import Query
 from udpmon.base.errors import InputError
 from udpmon.base.hosts import canonical_host
-from udpmon.base.times import has_clock, is_date, parse_time
+from udpmon.base.times import has_clock, parse_time
 from udpmon.base.windows import duration_in_place_of_time
 from udpmon.model.modes import parse_mode
 
@@ -64,4 +64,7 @@ def _moment(text: str | None) -> float | None:
     age = duration_in_place_of_time(text)
     if age is not None:
         return time.time() - age
-    return parse_time(text, assume_utc=is_date(text) and not has_clock(text))
+    with suppress(InputError):
+        return parse_time(text)
+    # A date alone needs no zone.
+    return parse_time(text, assume_utc=not has_clock(text))

@@ -16,7 +16,7 @@ _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 
 def as_address(text: str) -> Address | None:
     """The address that the text spells, if it is one. An IPv4-mapped address is IPv4."""
-    # Python versions differ on zones and on leading zeros, which C reads as octal.
+    # Refuse zones and leading zeros: Python versions disagree on both, and C reads 010 as octal.
     if "%" in text or (":" not in text and re.search(r"(^|\.)0\d", text)):
         return None
     try:
@@ -35,7 +35,7 @@ def canonical_host(text: str) -> str:
             raise InputError(f"{quoted(text)} is not the address of one host")
         return str(address)
     name = host[:-1] if host.endswith(".") else host
-    # The resolver would take 127.1 or 0x7f000001 for an address.
+    # Refuse a name that ends in a number: the resolver would take 127.1 for an address.
     numeric = re.fullmatch(r"\d+|0x[0-9a-f]*", name.rpartition(".")[2])
     if numeric or len(name) > 253 or not re.fullmatch(rf"{_LABEL}(?:\.{_LABEL})*", name):
         raise InputError(
@@ -71,7 +71,7 @@ def resolve(hosts: Iterable[str], timeout_seconds: float) -> dict[str, list[Addr
         address = as_address(host)
         found[host] = [address] if address else []
         if not address:
-            # The resolver cannot be interrupted, so a slow one is left behind.
+            # Each look-up gets a thread, which is abandoned if it is too slow.
             threads.append(threading.Thread(target=look_up, args=(host,), daemon=True))
             threads[-1].start()
     deadline = time.monotonic() + timeout_seconds

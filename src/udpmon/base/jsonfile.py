@@ -53,8 +53,20 @@ def _parse(data: bytes) -> Document:
         return Document(json.loads(data, object_pairs_hook=build_object), repeated_keys)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise ValueError(f"it is not JSON at {place} ({error.msg})") from None
+        raise ValueError(f"it is not JSON at {place} ({error.msg}){_advice(error)}") from None
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+
+
+def _advice(error: json.JSONDecodeError) -> str:
+    """The fix for the commonest mistakes, which the parser's own message does not name."""
+    before, after = error.doc[: error.pos].strip(), error.doc[error.pos :].strip()
+    if not before and not after:
+        return "; it is empty, so write {}"
+    if after.startswith(("#", "//", "/*")):
+        return '; write a comment as a key that starts with "#"'
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "; remove the comma before that"
+    return ""

@@ -10,12 +10,12 @@ Json = Dict[str, Any]
 
 
 def dumps(value: Any, indent: int | None = None) -> str:
-    """ASCII JSON, safe in any locale. NaN is an error: it wedges a pScheduler run."""
+    """ASCII JSON, safe in any locale. NaN is an error, because it makes a pScheduler run hang."""
     return json.dumps(value, allow_nan=False, indent=indent)
 
 
 def loads(text: str | bytes) -> Any:
-    """Parse JSON. Anything else, NaN and runaway nesting too, raises ValueError."""
+    """Parse JSON. Invalid text, NaN and very deep nesting raise ValueError."""
     try:
         return json.loads(text, parse_constant=_refuse_constant)
     except RecursionError:

@@ -66,7 +66,7 @@ def _explain(error: ValidationError, whole: str) -> str:
     found = found if len(found) <= 60 else found[:57] + "..."
     if instance is None and error.absolute_path:
         return f"{where} has no value; give one, or remove the key"
-    if where == "schema":
+    if where == "schema" and type(instance) is int:
         return f"schema {found} is not known: this version of udpmon reads schema 1"
     if rule == "additionalProperties":
         return _unknown_key(where, instance, schema["properties"])

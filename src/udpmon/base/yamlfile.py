@@ -7,6 +7,8 @@ may hold a password.
 
 from __future__ import annotations
 
+import re
+
 import yaml
 
 from udpmon.base.errors import InputError
@@ -32,6 +34,8 @@ _ADVICE = {
 
 def compose(text: str) -> yaml.Node:
     """The root of the one document in the text."""
+    # Pasted text often has no-break spaces in its indentation or after a colon.
+    text = re.sub("(?m)(^|:)([ \u00a0]+)", lambda found: found[1] + " " * len(found[2]), text)
     try:
         _check_size(text)
         documents = [node for node in yaml.compose_all(text, Loader=_LOADER) if node.value]

@@ -176,7 +176,7 @@ class _TaskParser(argparse.ArgumentParser):
         raise InputError(message)
 
     def print_help(self, file: object = None) -> NoReturn:
-        # pScheduler wants the help as the text of a failure.
+        # pScheduler shows the help only if it comes as an error message.
         raise InputError(self.format_help())
 
 

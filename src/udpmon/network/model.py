@@ -17,8 +17,8 @@ class Booking:
     """One reservation, as a station lists it."""
 
     id: str | None
-    peer: str | None  # a station's id; none: it covers every path of the station
-    window: Window | None  # none: always
+    peer: str | None  # A station's id. Without one, it covers every path of the station.
+    window: Window | None  # None means always.
     capacity: int | None  # wire bit/s
     mtu: int | None
     vlan: int | None
@@ -36,8 +36,8 @@ class Station:
     circuit_address: str | None
     latitude: float | None  # degrees north
     longitude: float | None  # degrees east
-    modes: tuple[str, ...]  # standard spellings; none, at a correlator: whatever it is sent
-    sends_to: tuple[str, ...]  # ids; none: every correlator
+    modes: tuple[str, ...]  # In standard spelling. A correlator with none takes any mode.
+    sends_to: tuple[str, ...]  # The receivers' ids. Empty means every receiver.
     reservations: tuple[Booking, ...]
     observing: tuple[Window, ...]
     where: str = field(default="", compare=False)  # its place in the file, for messages
@@ -58,11 +58,11 @@ class Station:
 
 @dataclass(frozen=True)
 class Settings:
-    id: str  # the name, as for a station
+    id: str  # Made from the name, like a station's id.
     name: str
     period_s: int
     duration_s: int
-    archives: Mapping[str, str]  # esmond, opensearch or logstash: URL; sqlite: ""
+    archives: Mapping[str, str]  # The URL of each kind of archive. That of sqlite is empty.
     site_url: str | None
     grafana_url: str | None
     companions: tuple[str, ...]  # of latency, trace and tcp
@@ -75,9 +75,9 @@ class Path:
 
     sender: Station
     receiver: Station
-    reservation: Reservation  # what both ends' bookings leave
+    reservation: Reservation  # The times and limits that the bookings of both ends allow.
     quiet: tuple[Window, ...]  # when either end observes
-    bookings: tuple[Booking, ...]  # those that bear on it
+    bookings: tuple[Booking, ...]  # The bookings that apply to this path.
 
     @property
     def permanent(self) -> bool:
@@ -119,7 +119,7 @@ class Mesh:
     stations: tuple[Station, ...]  # in the list's order
     paths: tuple[Path, ...]  # those that are tested
     grids: tuple[Grid, ...]  # slowest mode first
-    notes: tuple[str, ...] = field(default=(), compare=False)  # what the reader passed over
+    notes: tuple[str, ...] = field(default=(), compare=False)  # What was ignored or assumed.
 
     @property
     def max_age_s(self) -> int:

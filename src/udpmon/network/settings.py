@@ -77,7 +77,7 @@ def _base_url(text: str) -> str:
 
 
 def _esmond_url(text: str) -> str:
-    """A server alone stands for its usual path. The check knows esmond by that path."""
+    """An esmond's URL. The usual path is added if there is none; readers know esmond by it."""
     url = _base_url(text)
     if url.count("/") == 2:
         return f"{url}/esmond/perfsonar/archive/"

@@ -34,7 +34,7 @@ def common(settings: Settings, mode: str) -> Json:
 
 
 def restrictions(path: Path) -> Json:
-    """The path's reservation and quiet keys, in strings as pSConfig's variables must be."""
+    """The path's reservation and quiet keys. They are strings, as pSConfig's variables are."""
     booked = path.reservation
     fields = {
         "id": booked.id,

@@ -20,7 +20,7 @@ def path() -> str:
 
 
 def active(now: float | None = None) -> str | None:
-    """A sentence if this host is held. A hold that cannot be read is a hold."""
+    """A sentence that says why this host is held, or None. An unreadable file counts as a hold."""
     try:
         until = _read_until()
     except FileNotFoundError:
@@ -44,7 +44,7 @@ def _read_until() -> float:
 
 
 def place(until: float) -> None:
-    """Hold the host, in one step, in a file that every user can read."""
+    """Hold the host. The file is replaced atomically, and every user can read it."""
     import tempfile
 
     folder = os.path.dirname(os.path.abspath(path()))
@@ -82,7 +82,7 @@ def _unwritable(outcome: str, error: OSError) -> UdpmonError:
 
 
 def caveat() -> str | None:
-    """Why pScheduler's runs would not see what this process sees, if they would not."""
+    """A warning if pScheduler's runs would not see the same hold as this process, or None."""
     if os.path.realpath(path()) != os.path.realpath(SYSTEM_PATH):
         return (
             f"UDPMON_HOLD is set, so this is about {path()} alone. pScheduler, and any"

@@ -25,9 +25,11 @@ Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
 
 
 class Excess(NamedTuple):
+    """One way in which a demand goes over a cap."""
+
     asked: str
     allowed: str
-    line: str  # of the policy file, that would allow it
+    line: str  # The line of the policy file that would allow it.
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ class Caps:
 
 
 SITE_CAPS = Caps(10 * 10**9, 3600, MAX_FLOWS, ((1024, 65535),))
-# The default stream is 53.1 Mbit/s on a tagged IPv6 wire. The ports leave out jive5ab's
-# 2630, where one stray probe ends a recording.
+# These caps just allow the default stream, which is 53.1 Mbit/s on the wire with IPv6 and a VLAN
+# tag. The ports leave out jive5ab's 2630, where one stray packet ends a recording.
 UNTRUSTED_CAPS = Caps(55 * 10**6, 60, 4, ((5000, 65535),))
 
 
@@ -67,8 +69,8 @@ class Policy:
     path: str = DEFAULT_PATH
     networks: tuple[Network, ...] = ()
     names: tuple[str, ...] = ()
-    site: Caps = SITE_CAPS  # for every peer
-    untrusted: Caps = UNTRUSTED_CAPS  # as well, for a peer that is not trusted
+    site: Caps = SITE_CAPS  # Caps for every peer.
+    untrusted: Caps = UNTRUSTED_CAPS  # Further caps for a peer that is not trusted.
 
     def resolved(self) -> Policy:
         """The same policy with its trusted names looked up, so that it answers at once."""
@@ -92,11 +94,13 @@ class Policy:
         excesses = self.site.excesses(demand)
         lines = [excess.line for excess in excesses]
         peer = "any peer"
-        as_stranger = self.untrusted.excesses(demand)
-        if as_stranger and peer_address is not None and not self.trusts(peer_address):
+        untrusted_excesses = self.untrusted.excesses(demand)
+        if untrusted_excesses and peer_address is not None and not self.trusts(peer_address):
             address = str(as_address(peer_address) or peer_address.partition("%")[0])
-            named = {excess.asked for excess in as_stranger}
-            excesses = as_stranger + [excess for excess in excesses if excess.asked not in named]
+            named = {excess.asked for excess in untrusted_excesses}
+            excesses = untrusted_excesses + [
+                excess for excess in excesses if excess.asked not in named
+            ]
             lines.insert(0, f'"trusted": {dumps([address])}')
             peer = f"{address}, which is not a trusted peer"
         if not excesses:
@@ -109,7 +113,7 @@ class Policy:
 
 
 def load(extra_trusted: Sequence[str] = ()) -> Policy:
-    """This host's policy. A file that cannot be understood allows nothing: it is an error."""
+    """Read this host's policy. A faulty file is an error, so that no test runs without it."""
     named = os.environ.get("UDPMON_POLICY")
     path = named or DEFAULT_PATH
     try:

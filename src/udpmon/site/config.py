@@ -29,7 +29,7 @@ class Testing:
     """Who may start tests, and how they are run."""
 
     users: Mapping[str, str]  # name: password hash
-    local_station: str | None = None  # none: through pScheduler
+    local_station: str | None = None  # With none, tests run through pScheduler.
     per_hour: int = DEFAULT_TESTS_PER_HOUR
     verify_tls: bool | str = True
 
@@ -51,7 +51,7 @@ class Config:
 
     @property
     def private(self) -> bool:
-        """Only this host can connect."""
+        """Whether only this host can connect."""
         address = as_address(self.listen[0])
         return address is not None and address.is_loopback
 

@@ -120,10 +120,10 @@ def _is_subheading(row: Row, entry: Entry) -> bool:
 
 
 def _continues(entry: Entry, previous: Entry | None, by_name: Mapping[str, Entry]) -> bool:
-    """Whether a row belongs to a station above: it has that name, or no name and details alone."""
+    """Whether a row belongs to a station above: it has that name, or no name but more details."""
     if "name" in entry.values:
         return entry.values["name"].text.casefold() in by_name
-    details = (*RESERVATION_COLUMNS, "sends-to")
+    details = (*RESERVATION_COLUMNS, *OBSERVING_COLUMNS, *LIST_KEYS)
     return previous is not None and any(key in details for key in entry.values)
 
 

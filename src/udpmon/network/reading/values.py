@@ -99,7 +99,7 @@ def host_and_node(text: str) -> tuple[str, str]:
 
 
 def url(text: str) -> str:
-    """An address that may be published, and that MaDDash can pass on without a shell."""
+    """A URL with no secret, since it is published, and no character that a shell would expand."""
     if "@" in text or "?" in text:
         raise InputError(
             "a URL here is published, so it may hold no user, password or query; "
