@@ -201,10 +201,11 @@ def test_a_footer_is_ignored_with_a_note(load, footer):
         ("Noto,,telescope", "host is missing"),
         ("Noto,,,noto.example.net", "role is missing"),
         ("Noto,,,,,,,2027-04-01 08:00", "role is missing"),
+        (",,,,,,,,,,Monday", "not a time"),
     ],
 )
 def test_an_unfinished_last_station_is_no_footer(load, row, cause):
-    with pytest.raises(InputError, match=f"row 7: {cause}"):
+    with pytest.raises(InputError, match=f"row 7.*{cause}"):
         load(CSV + row)
 
 

@@ -35,6 +35,11 @@ def quoted(value: str) -> str:
     return f"{value[: _LONGEST_VALUE // 2]!r}... ({len(value):,} characters)"
 
 
+def escaped(value: str) -> str:
+    """Like ``quoted``, but in ASCII, which shows up a look-alike character in a host or number."""
+    return quoted(value).encode("ascii", "backslashreplace").decode()
+
+
 def abridged(message: str) -> str:
     """The message without the middle of any huge line, where a huge value would be repeated."""
     lines = (_without_middle(line, _LONGEST_LINE) for line in message.split("\n"))

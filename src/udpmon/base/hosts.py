@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from typing import Iterable, Union
 
-from udpmon.base.errors import InputError, quoted
+from udpmon.base.errors import InputError, escaped
 
 Address = Union[ipaddress.IPv4Address, ipaddress.IPv6Address]
 
@@ -32,14 +32,14 @@ def canonical_host(text: str) -> str:
     address = as_address(host[1:-1] if host[:1] + host[-1:] == "[]" else host)
     if address:
         if address.is_multicast or address.is_unspecified or str(address) == "255.255.255.255":
-            raise InputError(f"{quoted(text)} is not the address of one host")
+            raise InputError(f"{escaped(text)} is not the address of one host")
         return str(address)
     name = host[:-1] if host.endswith(".") else host
     # Refuse a name that ends in a number: the resolver would take 127.1 for an address.
     numeric = re.fullmatch(r"\d+|0x[0-9a-f]*", name.rpartition(".")[2])
     if numeric or len(name) > 253 or not re.fullmatch(rf"{_LABEL}(?:\.{_LABEL})*", name):
         raise InputError(
-            f"{quoted(text)} is not a host name or an IP address (give no port or URL)"
+            f"{escaped(text)} is not a host name or an IP address (give no port or URL)"
         )
     return name
 
@@ -48,7 +48,7 @@ def canonical_node(text: str) -> str:
     """Where pScheduler answers: HOST or HOST:PORT, with an IPv6 address in brackets."""
     with_port = re.fullmatch(r"(\[.*\]|[^:]*):([0-9]{1,5})", text.strip())
     if with_port and not 0 < int(with_port[2]) < 65536:
-        raise InputError(f"the port in {quoted(text)} must be from 1 to 65535")
+        raise InputError(f"the port in {escaped(text)} must be from 1 to 65535")
     host = canonical_host(with_port[1] if with_port else text)
     return (f"[{host}]" if ":" in host else host) + (f":{with_port[2]}" if with_port else "")
 

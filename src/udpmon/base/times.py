@@ -9,7 +9,7 @@ import re
 from datetime import datetime, timedelta, timezone
 from typing import Iterable
 
-from udpmon.base.errors import InputError, quoted
+from udpmon.base.errors import InputError, escaped
 from udpmon.base.jsonio import utc
 from udpmon.base.units import LONGEST_QUANTITY, plain, tidied
 
@@ -65,25 +65,25 @@ def parse_time(
         named_zone = re.search(r"\d ?(?![AP]M|UT|GMT)([A-Z]{2,5})$", written.strip())
         if named_zone and _match(written.strip()[: named_zone.start(1)]):
             raise InputError(
-                f"{quoted(written)} has the zone name {named_zone[1]}, and such names are "
+                f"{escaped(written)} has the zone name {named_zone[1]}, and such names are "
                 "ambiguous; write UTC, or an offset such as +01:00"
             )
-        raise InputError(f"{quoted(written)} is not a time in a known form; {example}")
+        raise InputError(f"{escaped(written)} is not a time in a known form; {example}")
     parts = found.groupdict()
     try:
         moment = _date(parts, day_first) + _since_midnight(parts)
         if assume_utc:
             _check_offset(parts)
     except ValueError as error:
-        raise InputError(f"{quoted(written)} is not a time: {error}; {example}") from None
+        raise InputError(f"{escaped(written)} is not a time: {error}; {example}") from None
     except _Ambiguous as error:
-        raise InputError(f"in {quoted(written)} {error}; {example}") from None
+        raise InputError(f"in {escaped(written)} {error}; {example}") from None
     unix = moment.timestamp()
     if not (assume_utc or parts["zone"] or parts["sign"] or parts.get("vex")):
-        raise InputError(f"{quoted(written)} has no time zone: for UTC, write {iso_time(unix)}")
+        raise InputError(f"{escaped(written)} has no time zone: for UTC, write {iso_time(unix)}")
     if needs_clock and not parts["clock"]:
         raise InputError(
-            f"{quoted(written)} could be the start or the end of that day; add the time, "
+            f"{escaped(written)} could be the start or the end of that day; add the time, "
             "00:00 or 24:00"
         )
     return unix

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
-from udpmon.base.errors import InputError, quoted
+from udpmon.base.errors import InputError, escaped
 
 # No number, duration or time is longer than this. The limit keeps the patterns below quick.
 LONGEST_QUANTITY = 200
@@ -46,7 +46,7 @@ def tidied(written: str) -> str:
     """A typed quantity in plain characters, with single spaces. A huge one is refused."""
     text = written.strip()
     if len(text) > LONGEST_QUANTITY:
-        raise InputError(f"{quoted(written)} is too long; the most is {LONGEST_QUANTITY}")
+        raise InputError(f"{escaped(written)} is too long; the most is {LONGEST_QUANTITY}")
     return " ".join(plain(text).split())
 
 
@@ -67,7 +67,7 @@ def _number(text: str, written: str) -> Fraction | None:
     """The value of a number that may have thousands marks. A single point is a decimal point."""
     if re.fullmatch("[1-9][0-9]{0,2},[0-9]{3}", text):
         raise InputError(
-            f"in {quoted(written)} the comma could be a decimal comma or mark thousands; "
+            f"in {escaped(written)} the comma could be a decimal comma or mark thousands; "
             f"write {text.replace(',', '.')} or {text.replace(',', '')}"
         )
     value = _decimal_value(text)
@@ -78,7 +78,7 @@ def parse_number(written: str) -> float:
     """A number with no unit."""
     value = _number(tidied(written), written)
     if value is None or abs(value) > 10**308:
-        raise InputError(f"{quoted(written)} is not a plain number")
+        raise InputError(f"{escaped(written)} is not a plain number")
     return float(value)
 
 
@@ -102,7 +102,7 @@ def _scaled(pattern: str, written: str, expected: str) -> int:
         # A small value with a fraction, such as 1.5, has probably lost its prefix.
         if value.denominator == 1 or match["binary"] or value >= 10**6:
             return round(value)
-    raise InputError(f"{quoted(written)} is not {expected}")
+    raise InputError(f"{escaped(written)} is not {expected}")
 
 
 def parse_ratio(written: str) -> float:
@@ -110,10 +110,10 @@ def parse_ratio(written: str) -> float:
     number, percent, rest = tidied(written).partition("%")
     value = None if rest else _decimal_value(number.strip())
     if value is None or not 0 <= value <= (100 if percent else 1):
-        raise InputError(f"{quoted(written)} is not a ratio from 0 to 1, such as 0.001 or 0.1%")
+        raise InputError(f"{escaped(written)} is not a ratio from 0 to 1, such as 0.001 or 0.1%")
     value /= 100 if percent else 1
     if value and float(value) < SMALLEST_RATIO:
-        raise InputError(f"{quoted(written)} is too small; give 0, or {SMALLEST_RATIO:g} or more")
+        raise InputError(f"{escaped(written)} is too small; give 0, or {SMALLEST_RATIO:g} or more")
     return float(value)
 
 
@@ -121,14 +121,14 @@ def parse_duration(written: str) -> Fraction:
     """Seconds, from 30, 100ms, 1h30m, 90 minutes, 01:30:00 or ISO 8601 (PT1H30M)."""
     text = tidied(written)
     if re.fullmatch("[0-9.,]+ ?M", text):
-        raise InputError(f"{quoted(written)} is not a duration: M could be months; write min")
+        raise InputError(f"{escaped(written)} is not a duration: M could be months; write min")
     text = _in_units(text.lower())
     parts = re.findall(_DURATION_PART, text) if re.fullmatch(f"(?:{_DURATION_PART})+", text) else []
     # A number alone counts seconds, but the last number of 1h30 has no clear unit.
     units = [unit or ("s" if len(parts) == 1 else "") for _, unit in parts]
     if not parts or not all(unit in _UNIT_SECONDS for unit in units):
         raise InputError(
-            f"{quoted(written)} is not a duration: write it like 100ms, 30s, 1h30m or 2d,"
+            f"{escaped(written)} is not a duration: write it like 100ms, 30s, 1h30m or 2d,"
             " or in ISO 8601 without months or years (PT30S)"
         )
     numbers = (_number(number, written) or 0 for number, _ in parts)

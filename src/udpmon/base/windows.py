@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Iterable, Sequence, Tuple
 
-from udpmon.base.errors import InputError, quoted
+from udpmon.base.errors import InputError, escaped
 from udpmon.base.times import is_date, iso_time, parse_time
 from udpmon.base.units import iso_duration, parse_duration, tidied
 
@@ -38,7 +38,7 @@ def parse_window(text: str) -> Window:
     sides = text.split("/")
     if len(sides) != 2:
         raise InputError(
-            f"{quoted(text)} is not an interval: write START/END or START/DURATION,"
+            f"{escaped(text)} is not an interval: write START/END or START/DURATION,"
             " such as 2026-01-31T12:00Z/PT8H"
         )
     first, second = sides
@@ -50,7 +50,7 @@ def parse_window(text: str) -> Window:
         end = parse_time(second)
         start = end - _at_most_a_century(length, first)
     if end <= start:
-        raise InputError(f"the interval {quoted(text)} must end after it starts")
+        raise InputError(f"the interval {escaped(text)} must end after it starts")
     return start, end
 
 
@@ -70,7 +70,7 @@ def duration_in_place_of_time(written: str) -> float | None:
         return None
     if re.fullmatch(r"[012]\d{3}|\d{6,}|\d+(:\d\d)+", text):
         raise InputError(
-            f"{quoted(written)} could be a duration or part of a time; add a unit, as in 8h,"
+            f"{escaped(written)} could be a duration or part of a time; add a unit, as in 8h,"
             " or write the whole time, as in 2027-03-16T20:00Z"
         )
     try:
@@ -83,7 +83,7 @@ def duration_in_place_of_time(written: str) -> float | None:
 
 def _at_most_a_century(seconds: float, text: str) -> float:
     if seconds > _CENTURY_SECONDS:
-        raise InputError(f"{quoted(text)} is longer than a century")
+        raise InputError(f"{escaped(text)} is longer than a century")
     return seconds
 
 

@@ -46,7 +46,7 @@ class _Traffic(NamedTuple):
 def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> Spec:
     """Check a spec and apply its defaults. The first fault raises InputError.
 
-    A ``stored`` spec is one of a run that is over. The limits on new input do not apply to it.
+    A ``stored`` spec belongs to an existing task or result. Limits on new input do not apply.
     """
     if not stored:
         check_limits(raw)

@@ -11,7 +11,7 @@ import argparse
 from typing import Any, Callable, NamedTuple, NoReturn, Sequence
 
 from udpmon.base import schema
-from udpmon.base.errors import InputError, quoted
+from udpmon.base.errors import InputError, escaped
 from udpmon.base.jsonio import Json
 from udpmon.base.units import (
     iso_duration,
@@ -40,7 +40,7 @@ def _integer(text: str) -> int:
     try:
         return int(text, 16 if text.lower().startswith("0x") else 10)
     except ValueError:
-        raise InputError(f"{quoted(text)} is not a whole number") from None
+        raise InputError(f"{escaped(text)} is not a whole number") from None
 
 
 def _duration(text: str) -> str:

@@ -29,7 +29,7 @@ def _spec_to_cli(_: Sequence[str]) -> list[str]:
     from udpmon.model.load import load
     from udpmon.model.options import spec_to_cli
 
-    return spec_to_cli(load(read_input()).raw)
+    return spec_to_cli(load(read_input(), stored=True).raw)
 
 
 def _spec_is_valid(_: Sequence[str]) -> Json:
@@ -70,7 +70,7 @@ def _spec_format(arguments: Sequence[str]) -> str:
     from udpmon.model.load import load
     from udpmon.perfsonar import spec_format
 
-    spec = load(read_input())
+    spec = load(read_input(), stored=True)
     return _ascii_html(spec_format.html(spec)) if _wants_html(arguments) else spec_format.text(spec)
 
 
