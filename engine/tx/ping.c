@@ -62,7 +62,7 @@ static void take_echo(void *context, const struct link_answer *answer)
 
 static int64_t deadline_of(const struct ping *ping, const struct request *request)
 {
-    return request->sent_at + TIMEOUT + 2 * ping->link->round_trip;
+    return request->sent_at + ping->link->round_trip + TIMEOUT;
 }
 
 static void await_answer(struct ping *ping, const struct request *request)

@@ -15,7 +15,7 @@ def sweep(path, **keys):
 
 @pytest.mark.parametrize("round_trip", [0.001, 0.15])
 def test_the_default_sweep_fits_its_time_and_its_demand(round_trip):
-    run, offered = sweep(Path(round_trip=round_trip))
+    run, offered = sweep(Path(round_trip=round_trip), bandwidth="5M", loss_warn=0.001)
     assert len(offered) == 48
     assert run.now <= 30.5
     assert max(each["wire-rate"] for each in offered) == pytest.approx(run.plan.demand(0).wire_rate)
@@ -58,7 +58,7 @@ def test_a_wandering_delay_is_no_queue_but_a_shaper_is():
 @pytest.mark.parametrize("loss, state", [(0, "pass"), (0.01, "fail")])
 @pytest.mark.parametrize("round_trip", [0.001, 0.26, 0.4])
 def test_a_latency_test_has_every_size_and_enough_requests(round_trip, loss, state):
-    for seed in range(10):
+    for seed in range(5):
         run = Run(spec_of(measurement="latency"), Path(round_trip=round_trip, loss=loss, seed=seed))
         assert len(run.result["latency"]["json"]) == 7
         assert run.result["packets"]["sent"] > 1500

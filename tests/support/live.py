@@ -110,7 +110,7 @@ def _check_floats(value, schema):
 def checked(text):
     """A result from its JSON, after the checks that every result must pass."""
     result = json.loads(text, parse_constant=_refuse)
-    jsonschema.validate(result, RESULT_SCHEMA)
+    jsonschema.Draft7Validator(RESULT_SCHEMA).validate(result)
     _check_floats(result, RESULT_SCHEMA)
     parts = [
         row for key in ("flows", "paths", "steps") for row in result.get(key, {}).get("json", ())

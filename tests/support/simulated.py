@@ -89,7 +89,7 @@ class Run:
         answered = sum(self.path.random.random() >= self.path.loss for _ in range(report.count))
         trip = self.path.round_trip
         self.now += report.count / report.packet_rate + trip
-        self.now += 0.5 + trip if answered < report.count else 0
+        self.now += 0.5 if answered < report.count else 0
         bins = [(report.round_trip_ns, answered)]
         return replace(report, pings=seen.Pings(report.count, answered, 0, bins[0][0], bins))
 

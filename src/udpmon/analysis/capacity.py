@@ -86,9 +86,19 @@ class Evidence:
         near = self.failed
         if not self.overloads(barrier):
             near = [trial for trial in near if trial.wire_rate < 1.25 * barrier.wire_rate]
-        elif self.best is None:
+        elif self.best is None or self._levels_off:
             return True
         return any(trial in self.queued for trial in near) or self._loss_is_confined_to(near)
+
+    @property
+    def _levels_off(self) -> bool:
+        """Much more was sent in one failed step than in another, and no more came through."""
+        return any(
+            fast.wire_rate > 1.25 * slow.wire_rate
+            and abs(fast.sustained_rate - slow.sustained_rate) < 0.1 * slow.sustained_rate
+            and min(slow.runs, fast.runs) >= trials.STEADY_RUNS
+            for slow, fast in itertools.permutations(self.lossy, 2)
+        )
 
     def _loss_is_confined_to(self, lossy: Sequence[Trial]) -> bool:
         """Loss that struck any packet, or any second, alike would have shown in the clean steps."""

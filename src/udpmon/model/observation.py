@@ -96,6 +96,8 @@ class Pings:
     refused: int
     min_ns: int
     round_trips: Bins
+    drops: int = 0  # answers that the sender's socket dropped
+    peer_drops: int = 0  # requests that the receiver's socket dropped
 
 
 @dataclass

@@ -62,8 +62,8 @@ def _finding(packets: Packets, blame: Attribution, latency: Latency, plan: Plan)
         if blame.path > limit * packets.sent:
             return finding(state, "requests-lost", unanswered=unanswered)
     if packets.lost > plan.spec.loss_warn * packets.sent or not packets.received:
-        at_sender = blame.lost - blame.path
-        return inconclusive("requests-lost-at-sender", unanswered=unanswered, packets=at_sender)
+        at_hosts = blame.lost - blame.path
+        return inconclusive("requests-lost-at-hosts", unanswered=unanswered, packets=at_hosts)
     return passed(
         "round-trip",
         least_ms=(latency.min_us or 0) / 1000,
@@ -85,7 +85,7 @@ class LatencyTest(Procedure):
         least = min(USEFUL_STEP_SECONDS, float(plan.spec.duration) / len(sizes) / 2)
         for done, size in enumerate(sizes):
             # At worst a step waits a round trip for its probe, and then for a lost answer.
-            longest_wait = 3 * budget.round_trip + 0.5
+            longest_wait = 2 * budget.round_trip + 0.5
             if budget.left + OVERTIME_SECONDS < least + longest_wait:
                 return
             seconds = max(budget.share(len(sizes) - done), least)
@@ -106,7 +106,8 @@ class LatencyTest(Procedure):
         for step, pings in steps:
             port = location.port_suspect(Cause.SENDER_PORT, step, 1)
             port = port._replace(packets=max(port.packets - pings.refused, 0))
-            blames.append(location.attribute(pings.sent - pings.received, pings.refused, 0, [port]))
+            lost, at_sender = pings.sent - pings.received, pings.refused + pings.drops
+            blames.append(location.attribute(lost, at_sender, pings.peer_drops, [port]))
         blame = location.summed(blames)
         latency = _summary([_row(step.size, pings) for step, pings in steps])
         rows = latency.json

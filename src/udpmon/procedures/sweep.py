@@ -18,7 +18,7 @@ from udpmon.model.state import State
 SIZES = (256, 512, 1024, 1452, 4000, 8040)
 PERCENTS = (5, 10, 20, 30, 45, 60, 80, 100)
 STEP_SECONDS = 0.3  # a short sweep has fewer rates, rather than shorter steps than this
-USEFUL_STEP_SECONDS = 0.15  # likewise on a long path, where steps cost round trips
+USEFUL_STEP_SECONDS = 0.12  # likewise on a long path, where steps cost round trips
 MOST_STEPS = 400  # keeps a result under 1 MB
 
 

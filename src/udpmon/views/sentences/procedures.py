@@ -65,8 +65,8 @@ TEMPLATES = {
     ),
     "unanswered": "{lost:,} of {sent:,} requests ({share:percent}) got no response.",
     "requests-lost": "{unanswered} Run a stream each way to see which loses them.",
-    "requests-lost-at-sender": (
-        "{unanswered} The sender's own kernel and queue can explain {packets:,}."
+    "requests-lost-at-hosts": (
+        "{unanswered} The hosts' own sockets and queues can explain {packets:,}."
     ),
     "latency-sizes-left-out": (
         "The round trip is so long that there was no time for requests of {sizes} bytes. Give a"
