@@ -275,7 +275,7 @@ def test_a_failed_ramp_shows_its_whole_loss_and_never_its_best_steps(tmp_path, o
     store(
         tmp_path,
         {**ramp_result("fail", steps, best=0), **now, "series": "best"},
-        {**ramp_result("fail", steps), **now, "series": "whole"},
+        {**ramp_result("fail", steps, limit="loss"), **now, "series": "whole"},
     )
     site = open_site()
     for series, losses in (("best", set()), ("whole", {"0.5 %"})):

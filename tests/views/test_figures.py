@@ -1,13 +1,19 @@
 """The table of figures, and the outputs that are made from it."""
 
+import re
+
 import pytest
 
+from support.participants import spec_of
 from support.results import make_result, ramp_result
 from support.shapes import with_every_key
+from support.simulated import Path, Run
 from udpmon import cli
 from udpmon.archive import open_archive
 from udpmon.archive.runs import summarize
 from udpmon.base.jsonio import lookup
+from udpmon.base.times import parse_time
+from udpmon.model.state import State
 from udpmon.views import figures, html, summary, text
 from udpmon.views.check.judge import judge
 from udpmon.views.csvout import csv_lines
@@ -78,3 +84,22 @@ def test_a_best_steps_loss_is_not_shown_as_that_of_a_failed_ramp(tmp_path, capsy
     ramp = ramp_result(state, [(180, 0, "pass"), (2000, 10, "fail")], best=0)
     assert f"{state} 11.673 Mbit/s {loss} " in history(tmp_path, capsys, ramp)
     assert dict(summary.rows(ramp))["Loss"] == "0 lost in the best step"
+
+
+def test_damaged_packets_are_named():
+    result = make_result("fail", lost=1200)
+    assert "damaged" not in text.render(result)
+    result["packets"]["damaged"] = 1200
+    assert "1,200 damaged on the way" in dict(summary.rows(result))["Packets"]
+
+
+def test_a_ramp_through_random_loss_shows_that_loss_and_no_rate(tmp_path, capsys):
+    ramp = Run(spec_of(measurement="ramp", mode="VDIF_8000-128-2-2"), Path(loss=0.005)).result
+    rows = dict(summary.rows(ramp))
+    assert rows["Ramp"].startswith("no rate is stated")
+    assert not {"Highest mode", "Payload rate", "Wire rate"} & set(rows)
+    now = parse_time(ramp["start"])
+    assert judge(ramp, now, 60, "loss").state is State.FAIL
+    listed = history(tmp_path, capsys, ramp)
+    for shown in (rows["Loss"], listed, judge(ramp, now, 60, "loss").detail):
+        assert 0.35 < float(re.search(r"([\d.]+) %", shown)[1]) < 0.65

@@ -152,6 +152,7 @@ FIGURES = (
     _F("packets.received", "count", "Packets", "{} received", csv=14),
     _F("packets.duplicated", "count", "Packets", "{} duplicated", csv=17),
     _F("packets.too-late", "count", "Packets", "{} too late", if_zero=""),
+    _F("packets.damaged", "count", "Packets", "{} damaged on the way", if_zero=""),
     _F("packets.corrupted", "count", "Packets", "{} corrupted"),
     _F("packets.foreign", "count", "Packets", "{} foreign", if_zero=""),
     _F("packets.lost", "count", "Loss", _in_step("{} lost"), csv=15, nagios=(2, "lost")),

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 import flask
 
 from udpmon.archive import Query
 from udpmon.archive.files import json_list, prefetched
 from udpmon.archive.runs import MICROSECONDS, order
-from udpmon.base.errors import InputError
+from udpmon.base.errors import InputError, quoted
 from udpmon.base.jsonio import Json
 from udpmon.base.times import parse_time
 from udpmon.site import state
@@ -74,9 +75,10 @@ def _query(filters: dict[str, str]) -> Query:
 
 
 def _midnight(date: str) -> float:
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d", date):
-        raise InputError(f"{date!a} is not a date like 2026-01-31")
-    return parse_time(f"{date}T00:00Z")
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", date):
+        with suppress(InputError):
+            return parse_time(f"{date}T00:00Z")
+    raise InputError(f"{quoted(date)} is not a date like 2026-01-31")
 
 
 def _has_verdict(run: Json, filters: dict[str, str]) -> bool:
