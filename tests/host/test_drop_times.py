@@ -231,11 +231,25 @@ def test_a_queue_that_other_traffic_overfills_excuses_nothing():
     assert bench.excused() == 0
 
 
+@pytest.mark.parametrize(("sent_each_sample", "stranded"), [(10_000, 80), (60_000, 0)])
+def test_packets_that_stay_queued_after_the_step_may_be_missed(sent_each_sample, stranded):
+    bench = Bench(sending=True)
+    bench.watch.begin(0)
+    # Other traffic keeps the queue at 100 packets of 1,000 bytes, even after the step.
+    for sample in range(1, 20):
+        bench.queues = [Queue(VETH, "tbf", 0, 100_000, 0, sent_each_sample * sample, 100)]
+        bench.wait(0.2)
+        if sample == 10:
+            bench.watch.end(0)
+    assert (bench.excused(), bench.watch.evidence(0).total) == (stranded, 0)
+
+
 def test_netem_s_delay_is_no_backlog():
     bench = Bench(sending=True)
-    bench.queues = [Queue(VETH, "netem", 0, backlog=90_000, delayed=89_000)]
+    bench.queues = [Queue(VETH, "netem", 0, backlog=90_000, delayed=89_000, length=90)]
     bench.step(1)
     assert bench.watch.evidence(0).backlog_bytes == 1000
+    assert bench.excused() == 1
 
 
 def test_udp_errors_are_given_apart_from_drops():

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from typing import Callable, Iterable, NamedTuple
+from typing import Callable, Iterable
 
 from udpmon.host import history
+from udpmon.host.backlogs import Backlogs
 from udpmon.host.history import History, Span, Step
 from udpmon.host.links import with_lower
 from udpmon.host.queues import Queue
@@ -19,14 +20,6 @@ _LONGEST_LINGER = history.TAIL_SECONDS + history.CACHE_SECONDS
 # On a host with very many interfaces, samples are left out to keep their cost to this share.
 _TIME_SHARE = 0.1
 _LONGEST_GAP = 0.5
-
-
-class _Backlog(NamedTuple):
-    """What is known of a queue since it was last seen empty."""
-
-    empty_at: float
-    peak: int
-    sent: int
 
 
 class DropWatch:
@@ -45,13 +38,12 @@ class DropWatch:
         self._links = self._read().links
         self._first = self._latest = self._next_due = clock()
         self._histories: dict[Counter, History] = {}
-        self._backlogs: dict[int, _Backlog] = {}
+        self._backlogs = Backlogs()
         self._queues: list[Queue] = []
         self._recent = deque([self._first], maxlen=16)  # the times of the last few samples
         self._earliest_begins: dict[int, float] = {}
         self._marks: dict[int, tuple[float, float]] = {}
         self._steps: dict[int, Step] = {}
-        self._peaks: dict[int, dict[int, int]] = {}  # by step, then by interface
 
     def watch(self, indexes: Iterable[int]) -> None:
         """Add interfaces that carry the stream. Their earlier drops count too."""
@@ -70,7 +62,6 @@ class DropWatch:
         """Mark a step's first packet. Only the first call for a step counts."""
         if step not in self._marks:
             self._sample()
-            self._peaks[step] = {}
             self._mark(step, self._latest, math.inf)
             # If this process has just been held up, the step may have begun at any time since.
             opens = self._steps[step].opens
@@ -82,12 +73,15 @@ class DropWatch:
         self.begin(step)
         self._sample()
         self._mark(step, self._marks[step][0], self._latest)
+        if self._sending:
+            self._backlogs.end(step)
 
     def linger_seconds(self) -> float:
         """How much longer to go on sampling after the last step, until the evidence is final."""
         if not self._steps:
             return 0.0
         ports, steps = self._ports(), list(self._steps.values())
+        last = list(self._steps.items())[-1]
         ended = min(steps[-1].end, self._latest)
         rose = {
             counter: spans[-1].end
@@ -100,8 +94,8 @@ class DropWatch:
         # Foreign frames may come in bursts, so rx_dropped is watched for as long as a cache is.
         if physical or any(counter.name == MIXED for counter in rose):
             wanted = _LONGEST_LINGER
-        elif rose:
-            wanted = min(max(ended, *rose.values()) - ended + _REST_SECONDS, _LONGEST_LINGER)
+        elif rose or ports & self._backlogs.stranded(*last).keys():
+            wanted = min(max([ended, *rose.values()]) - ended + _REST_SECONDS, _LONGEST_LINGER)
         else:
             wanted = 0.0
         return max(ended + wanted - self._clock(), 0.0)
@@ -123,10 +117,14 @@ class DropWatch:
         excused = {counter: sum(span.drops for span in spans) for counter, spans in excuses.items()}
         for counter, drops in _counted_twice(excused).items():
             excuses[counter] = history.reduced(excuses[counter], drops)
+        for index, span in self._backlogs.stranded(step, times).items():
+            if index in ports:
+                excuses[Counter(index, "backlog")] = [span]
+        peaks = self._backlogs.peaks(step) if self._sending else {}
         return PortEvidence(
             rises=self._rises({c: spans for c, spans in excuses.items() if spans}, step),
             total=sum(totals.values()) - sum(_counted_twice(totals).values()),
-            backlog_bytes=sum(self._peaks[step].get(index, 0) for index in ports),
+            backlog_bytes=sum(peaks.get(index, 0) for index in ports),
             checksum_errors=self._total(CHECKSUM_ERRORS, times),
             buffer_errors=self._total(BUFFER_ERRORS, times),
             hidden_port=hidden,
@@ -171,15 +169,13 @@ class DropWatch:
         self._latest, self._queues = now, sample.queues
         self._recent.append(now)
         self._forget_vanished(sample)
-        queues = [queue for queue in sample.queues if not queue.is_filter]
-        sent_after = self._follow_queues(queues, start)
+        self._backlogs.add(sample.queues, start, now, self._steps)
+        sent_after = self._backlogs.sent_after
         steps = list(self._steps.values())
         for counter, drops in sample.gains.items():
             sent = sent_after.get(counter.interface, start) if counter.queued else start
             each = self._histories.setdefault(counter, History(counter.cached))
             each.add(Span(start, now, drops, sent), steps)
-        if self._sending:
-            self._note_peaks(queues)
         self._next_due = now + min((now - asked) / _TIME_SHARE, _LONGEST_GAP)
 
     def _forget_vanished(self, sample: Sample) -> None:
@@ -190,27 +186,6 @@ class DropWatch:
             self._histories = {c: h for c, h in self._histories.items() if c.interface not in gone}
         kept = {index: link for index, link in self._links.items() if index not in gone}
         self._links = {**kept, **sample.links}
-
-    def _follow_queues(self, queues: list[Queue], start: float) -> dict[int, float]:
-        """For each queue, the earliest that a packet dropped since `start` can have entered it."""
-        now, before, self._backlogs = self._latest, self._backlogs, {}
-        sent_after = {}
-        for queue in queues:
-            was = before.get(queue.interface, _Backlog(start, 0, queue.sent))
-            peak, drained = max(was.peak, queue.backlog), queue.sent - was.sent
-            # Twice the time that the peak takes to drain, since a fair queue serves flows unevenly.
-            wait = 2 * peak * (now - start) / drained if drained > 0 else math.inf
-            sent_after[queue.interface] = max(start - wait, was.empty_at)
-            since = (was.empty_at, peak) if queue.backlog else (now, 0)
-            self._backlogs[queue.interface] = _Backlog(*since, queue.sent)
-        return sent_after
-
-    def _note_peaks(self, queues: list[Queue]) -> None:
-        running = [self._peaks[step] for step, (_, end) in self._marks.items() if end == math.inf]
-        for queue in queues:
-            for peaks in running:
-                if queue.backlog - queue.delayed > peaks.get(queue.interface, 0):
-                    peaks[queue.interface] = queue.backlog - queue.delayed
 
 
 def _counted_twice(drops: dict[Counter, int]) -> dict[Counter, int]:

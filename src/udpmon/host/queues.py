@@ -25,6 +25,7 @@ class Queue(NamedTuple):
     backlog: int = 0  # bytes
     delayed: int = 0  # the bytes of that backlog which netem holds back on purpose
     sent: int = 0  # bytes
+    length: int = 0  # the packets in the backlog
 
     @property
     def is_filter(self) -> bool:
@@ -41,10 +42,10 @@ def _parse(answer: bytes) -> _Discipline:
     _, interface, handle, parent, _ = _HEADER.unpack_from(answer)
     found = netlink.attributes(answer[_HEADER.size :])
     stats = netlink.attributes(found.get(_STATS, b""))
-    _, backlog, drops = struct.unpack_from("=III", stats.get(_QUEUE_STATS, bytes(12)))
+    length, backlog, drops = struct.unpack_from("=III", stats.get(_QUEUE_STATS, bytes(12)))
     (sent,) = struct.unpack_from("=Q", stats.get(_BASIC_STATS, bytes(8)))
     kind = netlink.text(found.get(_KIND, b""))
-    return _Discipline(handle, parent, Queue(interface, kind, drops, backlog, sent=sent))
+    return _Discipline(handle, parent, Queue(interface, kind, drops, backlog, 0, sent, length))
 
 
 def _tree(root: _Discipline, below: list[_Discipline]) -> Queue:
@@ -66,6 +67,7 @@ def _tree(root: _Discipline, below: list[_Discipline]) -> Queue:
         kind=top[0].kind if top and root.own.kind in _MULTIQUEUE else root.own.kind,
         drops=max(root.own.drops, sum(child.drops for child in top)),
         backlog=backlog,
+        length=max(root.own.length, sum(child.length for child in top)),
         delayed=min(max(delayed, 0), backlog),
     )
 
