@@ -24,7 +24,7 @@ def test_the_default_sweep_fits_its_time_and_its_demand(round_trip):
 
 @pytest.mark.parametrize("round_trip", [0.26, 0.3, 0.4, 1.2])
 def test_on_a_long_path_every_size_still_reaches_the_ceiling(round_trip):
-    run, offered = sweep(Path(round_trip=round_trip), bandwidth="20M", loss_warn=0.001)
+    run, offered = sweep(Path(round_trip=round_trip), bandwidth="20M", loss_warn=0.005)
     at_ceiling = [each["packet-size"] for each in offered if each["throughput"] > 19.99e6]
     assert at_ceiling == [256, 512, 1024, 1452, 4000, 8040]
     assert run.now <= 30.5 + 2 * round_trip

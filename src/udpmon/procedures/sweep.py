@@ -19,6 +19,7 @@ SIZES = (256, 512, 1024, 1452, 4000, 8040)
 PERCENTS = (5, 10, 20, 30, 45, 60, 80, 100)
 STEP_SECONDS = 0.3  # a short sweep has fewer rates, rather than shorter steps than this
 USEFUL_STEP_SECONDS = 0.12  # likewise on a long path, where steps cost round trips
+OVERTIME_SECONDS = 2.0  # lets the last size reach the ceiling on a very long path
 MOST_STEPS = 400  # keeps a result under 1 MB
 
 
@@ -56,9 +57,10 @@ class Sweep(Procedure):
 
     def steps(self, plan: Plan) -> Program:
         budget, curves, done = Budget(plan.spec.duration), _curves(plan), 0
+        least = SHORTEST_STEP_SECONDS if plan.spec.spacings else -OVERTIME_SECONDS
         while curves:
             points = curves.pop(0)
-            while points and done < MOST_STEPS and budget.share(1) >= SHORTEST_STEP_SECONDS:
+            while points and done < MOST_STEPS and budget.share(1) >= least:
                 if plan.spec.spacings:
                     seconds = budget.share(len(points) + sum(map(len, curves)))
                 else:
