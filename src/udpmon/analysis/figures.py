@@ -56,9 +56,9 @@ def counts(flows: Sequence[Flow], blame: Attribution) -> Figures:
 
 
 def of_flows(
-    flows: Sequence[Flow], blame: Attribution, plan: Plan, size: int, coarse: bool
+    flows: Sequence[Flow], blame: Attribution, plan: Plan, size: int, coarse: bool | None
 ) -> Figures:
-    """For flows that ran at one time. `coarse` says that they were sent in batches."""
+    """For flows that ran at one time. `coarse` says that they were sent in batches, if known."""
     spans = [flow.seen.gaps for flow in flows if flow.seen.gaps and flow.seen.gaps.span_ns > 0]
     packet_rate = sum(gaps.count * 1e9 / gaps.span_ns for gaps in spans)
     jitters = [flow.seen.jitter_ns for flow in flows if flow.seen.jitter_ns is not None]
@@ -126,7 +126,7 @@ def _reordering(flows: Sequence[Flow]) -> Reordering | None:
     )
 
 
-def _gaps(flows: Sequence[Flow], coarse: bool) -> GapFigures | None:
+def _gaps(flows: Sequence[Flow], coarse: bool | None) -> GapFigures | None:
     each = [flow.seen.gaps for flow in flows if flow.seen.gaps]
     if not each:
         return None
@@ -177,7 +177,7 @@ def _arrived(legs: Sequence[Leg]) -> Arrived | None:
     return Arrived(dscp, ttl, sum(leg.rx.ecn_marked for leg in legs)) if dscp else None
 
 
-def bounds(packets: Packets, size: int) -> Bounds | None:
+def bounds(packets: Packets, size: float) -> Bounds | None:
     """What a run without loss shows, at 95 % confidence."""
     if packets.lost or not packets.sent:
         return None

@@ -50,7 +50,8 @@ def logarithmic(bins: Bins, parts_per_octave: int, unit: int = 1) -> Histogram |
 
 def of_gaps(flows: Sequence[Gaps]) -> tuple[Histogram | None, float | None]:
     """The histogram of the flows' gaps, and the centre of its fullest bin, in microseconds."""
-    if flows[0].bins is None:
+    # Flows of different rates have different bins, which cannot be added.
+    if flows[0].bins is None or len({(gaps.origin_ns, gaps.width_ns) for gaps in flows}) > 1:
         return None, None
     origin, width, top = flows[0].origin_ns, flows[0].width_ns, flows[0].top_ns
     shortest = min(gaps.min_ns for gaps in flows)

@@ -135,10 +135,17 @@ def port_suspect(
     """What a host's port counters can stand for, if one drop may be `each` packets."""
     if step.ports is None:  # An older release reports only the plain rise.
         return Suspect(cause, step.interface_drops * each)
-    rises = step.ports.rises
+    return rises_suspect(cause, step.ports, each, by_time, round_trip_ns / 1e9)
+
+
+def rises_suspect(
+    cause: Cause, ports: PortEvidence, each: int, by_time: LossByTime | None, late_s: float
+) -> Suspect:
+    """`late_s` is by how much the time of a loss may be out."""
+    rises = ports.rises
     packets = sum(rise.drops for rise in rises) * each
     if by_time and by_time.lost:
-        packets = _coinciding(rises, each, by_time, CLOCK_SLACK_SECONDS + round_trip_ns / 1e9)
+        packets = _coinciding(rises, each, by_time, CLOCK_SLACK_SECONDS + late_s)
     return Suspect(cause, packets, tuple(sorted({rise.counter for rise in rises})))
 
 

@@ -13,7 +13,7 @@ from udpmon.model.finding import Finding, Verdict, inconclusive, note
 from udpmon.model.observation import Observation
 from udpmon.model.pairing import Observations, ObservedPath, pair
 from udpmon.model.plan import Plan, build
-from udpmon.model.procedure import Judgement
+from udpmon.model.procedure import Judgement, OneEnded
 from udpmon.model.result import SCHEMA, Hosts, Part, Result
 from udpmon.model.series import series
 from udpmon.model.spec import Spec
@@ -35,6 +35,8 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
     given = list(filter(None, padded))
     plan = build(spec, next(filter(None, (each.ip_version for each in given)), None))
     paths = pair(plan, padded)
+    if isinstance(plan.procedure, OneEnded):
+        return _one_ended(plan.procedure, paths[0], plan, running)
     judged = [_judge(path, paths, plan, running) for path in paths]
     measured = [(each.path, each.judgement) for each in judged if each.judgement]
     whole = plan.procedure.total(measured, plan) if measured else None
@@ -43,19 +45,10 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
     described = [hosts.describe(path, plan) for path in paths]
     notes = [each for both in zip(paths, described) for each in hosts.notes(*both, plan)]
     errors = [each.error for each in judged if each.error]
-    size, packet_rate = plan.procedure.offered(plan)
-    flows = spec.parallel * len(paths)
-    return Result(
-        schema=SCHEMA,
+    return replace(
+        _without_figures(given, paths, plan, _verdict(judged, whole)),
         succeeded=len(errors) < len(judged),
         error=errors[0] if len(errors) == len(judged) else None,
-        id=next(filter(None, (each.id for each in given)), None) or str(uuid.uuid4()),
-        start=utc(next(filter(None, (each.start for each in given)), None) or time.time()),
-        sender=paths[0].sender_name,
-        receiver=paths[0].receiver_name,
-        series=series(spec),
-        measurement=spec.measurement,
-        verdict=_verdict(judged, whole),
         notes=list(
             dict.fromkeys([*notes, *(whole.notes if whole else ()), *_size_notes(paths[0])])
         ),
@@ -64,11 +57,50 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
         or any(each.cut_short and each.judgement for each in judged),
         measured=whole.measured if whole else None,
         paths=list(map(_part, judged, described)) if len(paths) > 1 else None,
-        offered=figures.offered(plan, size, float(packet_rate), flows, float(spec.duration)),
         probes=obstacles.probes(paths[0]),
         hosts=described[0],
+    )
+
+
+def _without_figures(
+    given: Sequence[Observation], paths: Sequence[ObservedPath], plan: Plan, verdict: Verdict
+) -> Result:
+    spec = plan.spec
+    size, packet_rate = plan.procedure.offered(plan)
+    flows = spec.parallel * len(paths)
+    return Result(
+        schema=SCHEMA,
+        succeeded=True,
+        id=next(filter(None, (each.id for each in given)), None) or str(uuid.uuid4()),
+        start=utc(next(filter(None, (each.start for each in given)), None) or time.time()),
+        sender=paths[0].sender_name,
+        receiver=paths[0].receiver_name,
+        series=series(spec),
+        measurement=spec.measurement,
+        verdict=verdict,
+        offered=figures.offered(plan, size, float(packet_rate), flows, float(spec.duration)),
         spec=spec.raw,
     )
+
+
+def _one_ended(procedure: OneEnded, path: ObservedPath, plan: Plan, running: bool) -> Result:
+    own = path.sender or path.receiver
+    unfinished = obstacles.Obstacle(inconclusive("running"))
+    obstacle = obstacles.at_one_end(own) or (unfinished if running else None)
+    error = obstacle.finding if obstacle and obstacle.error else None
+    result = replace(
+        _without_figures([own] if own else [], [path], plan, Verdict([unfinished.finding])),
+        succeeded=not error,
+        error=error,
+        measurement="stream",
+        hosts=hosts.describe(path, plan),
+    )
+    findings = procedure.complete(result, path, plan)
+    result.verdict = Verdict([obstacle.finding] if obstacle else findings)
+    result.notes += hosts.notes(path, result.hosts, plan)
+    part = result.one_ended
+    result.partial |= bool(obstacle and part and (part.packets or part.streams))
+    return result
 
 
 def failure(spec: Spec, cause: Finding) -> Result:

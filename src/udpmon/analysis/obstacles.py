@@ -51,6 +51,17 @@ def find(path: ObservedPath, ip_version: int) -> Obstacle | None:
     return Obstacle(probed) if probed else None
 
 
+def at_one_end(own: Observation | None) -> Obstacle | None:
+    """What leaves the figures of a one-ended run with no say in its verdict."""
+    if own and own.idle:
+        return Obstacle(idle("held-here" if own.held else "outside-window", why=own.idle))
+    if not own or not own.succeeded:
+        return Obstacle(
+            inconclusive("failed-here", why=_one_line(own.error if own else None)), error=True
+        )
+    return None
+
+
 def _between(path: ObservedPath) -> Finding:
     return note("between", sender=path.sender_name, receiver=path.receiver_name)
 

@@ -82,13 +82,13 @@ def intervals(paths: Sequence[ObservedPath], spec: Spec) -> list[Interval]:
     for index, rows in enumerate(groups):
         start = index * seconds
         last = index == len(groups) - 1 and not (running and end - start > seconds)
-        found.append(_interval(rows, start, end - start if last else seconds, spec))
+        found.append(interval(rows, start, end - start if last else seconds, spec.packet_size))
     return found
 
 
-def _interval(rows: Sequence[Row], start: float, duration: float, spec: Spec) -> Interval:
+def interval(rows: Sequence[Row], start: float, duration: float, size: float) -> Interval:
     total = sum(rows, Row())
-    timed = [row for row in rows if row.received > 1]
+    timed = [row for row in rows if row.received > 1 and row.min_delay_ns is not None]
     spreads = [(row.max_delay_ns or 0) - (row.min_delay_ns or 0) for row in timed]
     return Interval(
         start=round(start, 9),
@@ -98,7 +98,7 @@ def _interval(rows: Sequence[Row], start: float, duration: float, spec: Spec) ->
         lost=total.sent - total.received,
         duplicated=total.duplicated,
         reordered=total.reordered,
-        throughput=round(8.0 * spec.packet_size * total.received / duration, 1),
+        throughput=round(8.0 * size * total.received / duration, 1),
         jitter=max(row.jitter_ns or 0 for row in timed) / 1e6 if timed else None,
         delay_spread_us=max(spreads) / 1000 if timed else None,
     )

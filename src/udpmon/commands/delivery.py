@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import signal
 import sys
+import threading
 from typing import Callable, Sequence
 
 from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError
@@ -60,6 +61,23 @@ def _archive(command: str, location: str, result: Json) -> bool:
 
 def keep(output: OutputFile | None, result: Json) -> bool:
     return not output or output.replace([dumps(result) + "\n"])
+
+
+class Snapshots:
+    """The --output file. A run does not wait for a snapshot, so a slow one must not come last."""
+
+    def __init__(self, output: OutputFile | None) -> None:
+        self._output, self._writing, self._ended = output, threading.Lock(), False
+
+    def keep(self, so_far: Json) -> None:
+        with self._writing:
+            if not self._ended:
+                keep(self._output, so_far)
+
+    def keep_last(self, result: Json) -> bool:
+        self._ended = True
+        with self._writing:
+            return keep(self._output, result)
 
 
 def deliver(command: str, args: argparse.Namespace, result: Json, kept: Sequence[bool]) -> int:

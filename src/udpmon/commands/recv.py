@@ -7,17 +7,17 @@ import os
 from dataclasses import replace
 
 from udpmon.base.errors import InputError
-from udpmon.base.jsonio import Json
-from udpmon.base.outputfile import OutputFile
 from udpmon.base.units import parse_duration
-from udpmon.commands import delivery
-from udpmon.foreign import heard, lone, options
-from udpmon.foreign.framing import RECORDER_PORT
-from udpmon.foreign.legacy import addresses, plan
-from udpmon.foreign.listening import SILENCE_SECONDS, Listening, Watch, longest_seconds
-from udpmon.foreign.progress import Progress
+from udpmon.commands import delivery, one_ended
+from udpmon.model import options
 from udpmon.model.load import MAX_SECONDS, load
+from udpmon.model.modes import RECORDER_PORT
 from udpmon.model.spec import SERVE_PORT, Spec
+from udpmon.procedures.listen import listening
+from udpmon.run import addresses
+from udpmon.run.background import Background
+from udpmon.run.listener import END_SILENCE_SECONDS
+from udpmon.views.progress import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-t",
         "--duration",
         metavar="DURATION",
-        help=f"from the first packet (default: until Ctrl-C, or {SILENCE_SECONDS} s of silence)",
+        help=f"from the first packet (default: to Ctrl-C, or {END_SILENCE_SECONDS} s of silence)",
     )
     add("--wait", metavar="DURATION", default="60s", help="for the first packet (default: 60 s)")
     add("-i", "--interval", metavar="DURATION", help="one row of the timeline (default: 1 s)")
@@ -68,7 +68,7 @@ def _wait_seconds(text: str) -> float:
 
 def _spec(args: argparse.Namespace) -> Spec:
     """A spec has a destination, which here is the address to listen on, or else this host."""
-    raw = options.raw_spec(args)
+    raw = options.spec_from_args(args)
     wildcard = {"0.0.0.0": 4, "::": 6}.get(args.listen)
     if wildcard and raw.setdefault("ip-version", wildcard) != wildcard:
         raise InputError(f"--listen {args.listen} is for IPv{wildcard}; check --ip-version")
@@ -80,31 +80,23 @@ def _spec(args: argparse.Namespace) -> Spec:
     return spec if listen else replace(spec, raw=raw, dest=os.uname().nodename.lower())
 
 
-def _addresses(spec: Spec) -> addresses.Addresses:
+def _addresses(spec: Spec) -> tuple[str, dict[int, str]]:
+    """The address to listen on, and that of the one sender to count, if any."""
     listen = spec.dest if "dest" in spec.raw else None
     version, found = addresses.look_up(filter(None, (listen, spec.source)), spec.ip_version)
     local = found[listen] if listen else "::" if version == 6 else "0.0.0.0"
     if not addresses.is_local(local):
         raise InputError(f"--listen: {listen or local} is not an address of this host")
-    return addresses.Addresses(version, local, None, found.get(spec.source or ""), None)
+    return local, {0: found[spec.source]} if spec.source else {}
 
 
 def run(args: argparse.Namespace) -> int:
-    spec, wait_s = _spec(args), _wait_seconds(args.wait)
-    planned = plan.build(spec)
-    output = OutputFile(args.output) if args.output else None
-    job = lone.job_for(spec, wait_s + longest_seconds(planned), delivery.catch_signals())
-    progress = Progress("received", float(spec.interval), not args.no_progress)
+    spec = listening(_spec(args), _wait_seconds(args.wait), open_ended=args.duration is None)
+    job = one_ended.job_for(spec, participant=1)
+    local, peers = _addresses(spec)
 
-    def begin() -> Listening:
-        where = _addresses(spec)
-        watch = Watch(
-            progress.show, lambda port: progress.say(f"listening on {where.listen} port {port}")
-        )
-        return Listening(job, planned, where, wait_s, watch)
+    def announce() -> None:
+        if not args.no_progress:
+            Background(say).offer(f"listening on {local} port {spec.data_port}")
 
-    def keep(own: Json) -> bool:
-        return not output or delivery.keep(output, heard.result(planned, own))
-
-    result = heard.result(planned, lone.run(job, "receive", begin, keep))
-    return delivery.deliver("recv", args, result, [delivery.keep(output, result)])
+    return one_ended.run("recv", args, replace(job, local=local, peers=peers, on_ready=announce))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-import threading
 import time
 
 from udpmon.analysis import detail
@@ -75,23 +74,18 @@ def run(args: argparse.Namespace) -> int:
 
     for warning in [] if vetoed or args.no_progress else plan.warnings():
         print(f"udpmon run: this run cannot pass. {sentence(warning)}", file=sys.stderr, flush=True)
-    # The run does not wait for a snapshot to be written, so a slow one must not follow the result.
-    writing, ended = threading.Lock(), threading.Event()
+    snapshots = delivery.Snapshots(output)
 
     def keep(so_far: Observations) -> None:
-        with writing:
-            if not ended.is_set():
-                delivery.keep(output, merged(spec, so_far, running=True))
+        snapshots.keep(merged(spec, so_far, running=True))
 
     progress = ProgressLines(spec, shown=not args.no_progress)
     extras = client.Extras(wanted, progress.show, keep if output else None)
     observations = client.run(spec, stop=delivery.catch_signals(), extras=extras)
     result = merged(spec, observations)
-    ended.set()
-    with writing:
-        kept = [
-            delivery.keep(output, result),
-            not times or times.replace_csv(detail.packet_times(spec, observations)),
-            not lost or lost.replace_csv(detail.lost_packets(spec, observations)),
-        ]
+    kept = [
+        snapshots.keep_last(result),
+        not times or times.replace_csv(detail.packet_times(spec, observations)),
+        not lost or lost.replace_csv(detail.lost_packets(spec, observations)),
+    ]
     return delivery.deliver("run", args, result, kept)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 
 from udpmon.base.errors import InputError
-from udpmon.base.jsonio import Json
-from udpmon.base.outputfile import OutputFile
-from udpmon.commands import delivery
-from udpmon.foreign import lone, options, sent
-from udpmon.foreign.framing import RECORDER_PORT, Framing
-from udpmon.foreign.legacy import addresses, plan
-from udpmon.foreign.progress import Progress
-from udpmon.foreign.sending import BlindSending
+from udpmon.commands import delivery, one_ended
+from udpmon.model import options
 from udpmon.model.load import load
+from udpmon.model.modes import RECORDER_PORT
+from udpmon.model.observation import Observation
+from udpmon.model.plan import build
 from udpmon.model.spec import SERVE_PORT
+from udpmon.procedures.send import framed
+from udpmon.run import addresses, supervisor
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,24 +72,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.source_port is not None and not 0 < args.source_port < 2**16:
         raise InputError("--source-port must be from 1 to 65535")
-    framing = Framing(args.threads, not args.no_vtp)
-    port = RECORDER_PORT if args.mode else SERVE_PORT
-    spec = framing.applied_to(load(options.raw_spec(args), port))
-    planned = plan.build(spec)
-    output = OutputFile(args.output) if args.output else None
-    job = lone.job_for(spec, float(spec.duration), delivery.catch_signals())
-    progress = Progress("sent", float(spec.interval), not args.no_progress)
-    known: Json = {"address": addresses.routed_source(spec.dest)}
-
-    def begin() -> BlindSending:
-        where = addresses.of_participant(job, planned)
-        known.update({"ip-version": where.ip_version, "address": where.name})
-        settings = {**framing.settings(spec), "local-port": args.source_port}
-        return BlindSending(job, planned, where, settings, progress.show)
-
-    def result_of(own: Json) -> Json:
-        return sent.result(planned, framing, {**own, **known})
-
-    own = lone.run(job, "send", begin, lambda own: output and delivery.keep(output, result_of(own)))
-    result = result_of(own)
-    return delivery.deliver("send", args, result, [delivery.keep(output, result)])
+    spec = load(options.spec_from_args(args), RECORDER_PORT if args.mode else SERVE_PORT)
+    spec = replace(framed(spec, args.threads, not args.no_vtp), source_port=args.source_port)
+    job = one_ended.job_for(spec, participant=0)
+    if not supervisor.apply_vetoes(Observation(), build(spec), job.start):
+        addresses.of_participant(job, build(spec))  # A wrong name is bad input, not a failed run.
+    return one_ended.run("send", args, job)

@@ -10,6 +10,7 @@ from typing import Iterator
 
 from udpmon.base.errors import InputError
 
+RECORDER_PORT = 2630  # where jive5ab listens for frames
 VTP_BYTES = 8
 MAX_DATAGRAM_BYTES = 65507
 MARK5B_PAYLOAD_BYTES = 10000

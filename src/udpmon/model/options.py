@@ -156,7 +156,7 @@ def spec_from_args(args: argparse.Namespace) -> Json:
     """The spec that parsed options state. It has yet to be checked with ``load``."""
     raw: Json = {"schema": 1}
     for option in _OPTIONS:
-        given = getattr(args, option.dest)
+        given = getattr(args, option.dest, None)  # A command may take only some options.
         if given is None:
             continue
         try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from udpmon.model.demand import Demand
 from udpmon.model.finding import Finding, fail, note
 from udpmon.model.modes import Mode
-from udpmon.model.procedure import Point, Procedure, procedure_named
+from udpmon.model.procedure import OneEnded, Point, Procedure, procedure_named
 from udpmon.model.spec import Spec, ip_overhead, wire_overhead
 
 # A slot is the duration and this. Each node works it out alone, so within a spec schema it must
@@ -37,6 +37,10 @@ class Plan:
     @property
     def procedure(self) -> Procedure:
         return procedure_named(self.spec.measurement)
+
+    @property
+    def one_ended(self) -> bool:
+        return isinstance(self.procedure, OneEnded)
 
     @property
     def slot_seconds(self) -> int:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from udpmon.model.observation import SenderStep
     from udpmon.model.pairing import ObservedPath
     from udpmon.model.plan import Plan
-    from udpmon.model.result import Measurement, Offered
+    from udpmon.model.result import Measurement, Offered, Result
 
 
 class Point(NamedTuple):
@@ -74,7 +74,8 @@ class Procedure(abc.ABC):
     keeps_gap_histograms: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
-        _REGISTER[cls.name] = cls()
+        if "name" in vars(cls):
+            _REGISTER[cls.name] = cls()
 
     @abc.abstractmethod
     def peak(self, plan: Plan) -> Point:
@@ -100,6 +101,28 @@ class Procedure(abc.ABC):
     def total(self, judged: Sequence[tuple[ObservedPath, Judgement]], plan: Plan) -> Judgement:
         """The whole run, from the paths that were measured. Its findings explain the paths' own."""
         return replace(judged[0][1], findings=[])
+
+
+class OneEnded(Procedure):
+    """A stream whose far end is other equipment, so that only this host gives an observation.
+
+    A spec cannot name it. Its command makes it from the spec of a stream.
+    """
+
+    continuous = True
+
+    def peak(self, plan: Plan) -> Point:
+        return Point(plan.spec.packet_size, plan.spec.packet_rate)
+
+    def steps(self, plan: Plan) -> Program:
+        yield from ()
+
+    def judge(self, path: ObservedPath, paths: Sequence[ObservedPath], plan: Plan) -> None:
+        """One end alone cannot measure a path step by step."""
+
+    @abc.abstractmethod
+    def complete(self, result: Result, path: ObservedPath, plan: Plan) -> list[Finding]:
+        """Adds what this end measured to a result that has no figures, and gives the findings."""
 
 
 def procedure_named(name: str) -> Procedure:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from udpmon.model.finding import Finding
+
 
 class Progress(NamedTuple):
     step: int
@@ -13,3 +15,4 @@ class Progress(NamedTuple):
     sent: int | None = None  # None at a receiver
     missing: int = 0  # skipped so far; some may only be late
     silent_seconds: float = 0.0  # since the last packet from the other end
+    remark: Finding | None = None  # said in place of the two above

@@ -48,6 +48,7 @@ class Packets:
     too_late: Optional[int] = None
     corrupted: Optional[int] = None
     damaged: Optional[int] = None
+    invalid: Optional[int] = None
     foreign: Optional[int] = None
 
     @classmethod
@@ -88,7 +89,7 @@ class GapFigures:
     deviation_us: float
     min_us: float
     max_us: float
-    coarse: bool
+    coarse: Optional[bool] = None
     mode_us: Optional[float] = None
     histogram: Optional[Histogram] = None
 
@@ -98,8 +99,8 @@ class DelayVariation:
     median_us: float
     p999_us: float
     max_us: float
-    buffer_frames: int
-    buffer_bytes: int
+    buffer_frames: Optional[int] = None
+    buffer_bytes: Optional[int] = None
     drift_ppm: Optional[float] = None
     growing: Optional[bool] = None
     histogram: Optional[Histogram] = None
@@ -295,6 +296,65 @@ class Measurement:
 
 
 @dataclass
+class Stated:
+    """The traffic that other equipment offered, as far as its frames state it."""
+
+    ip_version: int
+    mode: Optional[str] = None
+    packet_size: Optional[int] = None
+    spacing_us: Optional[float] = None
+    flows: Optional[int] = None
+    duration_s: Optional[float] = None
+    rates: Optional[Rates] = records.inline()
+
+
+@dataclass
+class Counted:
+    """The counts of one end that cannot tell what was lost."""
+
+    sent: Optional[int] = None
+    received: Optional[int] = None
+    invalid: Optional[int] = None
+    foreign: Optional[int] = None
+
+
+@dataclass
+class StreamRow:
+    """A row of the table of other equipment's streams, or of their threads."""
+
+    stream: int
+    start: str
+    duration_s: float
+    sender: Optional[str] = None
+    port: Optional[int] = None
+    format: Optional[str] = None
+    vtp: Optional[bool] = None
+    station: Optional[str] = None
+    mode: Optional[str] = None
+    packet_size: Optional[int] = None
+    thread: Optional[int] = None
+    frames_per_second: Optional[int] = None
+    frame_time: Optional[str] = None
+    invalid: Optional[int] = None
+    packets: Optional[Packets] = None
+    throughput: Optional[float] = None
+
+
+@dataclass
+class OneEndedPart:
+    """The part of a result that only `udpmon send` and `udpmon recv` fill in."""
+
+    one_ended: str  # the command
+    offered: Optional[Stated] = None
+    streams: Optional[List[StreamRow]] = records.opaque()
+    threads: Optional[List[StreamRow]] = records.opaque()
+    # These three stand in for a Measurement, when loss is unknown.
+    packets: Optional[Counted] = None
+    duration_s: Optional[float] = None
+    pacing: Optional[Pacing] = None
+
+
+@dataclass
 class Result:
     schema: int
     succeeded: bool
@@ -309,6 +369,7 @@ class Result:
     notes: List[Finding] = field(default_factory=list)
     partial: bool = False
     measured: Optional[Measurement] = records.inline()
+    one_ended: Optional[OneEndedPart] = records.inline()
     paths: Optional[List[Part]] = records.opaque()
     offered: Optional[Offered] = None
     probes: Optional[Probes] = None

@@ -80,3 +80,10 @@ class Spec:
     check_payload: bool
     one_way_delay: bool
     host_counters: bool
+
+    # Only `udpmon send` and `udpmon recv` set these. No key of a spec does.
+    threads: int = 1  # VDIF threads, which share the mode's channels
+    vtp: bool = True
+    source_port: int | None = None
+    wait_seconds: float = 0.0  # for the first packet
+    open_ended: bool = False  # silence ends it, and the duration is only a limit

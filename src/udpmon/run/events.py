@@ -19,6 +19,7 @@ class EngineError:
 class IntervalCounts:
     index: int
     flow: int = 0
+    stream: int = 0  # at a passive receiver
     row: Row = records.inline()
 
 

@@ -6,7 +6,6 @@ from __future__ import annotations
 import errno
 import time
 from dataclasses import replace
-from fractions import Fraction
 
 from udpmon.base.records import Event
 from udpmon.host import buffers, route
@@ -22,6 +21,7 @@ from udpmon.model.observation import (
 )
 from udpmon.model.plan import Plan
 from udpmon.model.progress import Progress
+from udpmon.model.spec import Spec
 from udpmon.model.timeline import Timeline
 from udpmon.run.addresses import Addresses, data_port
 from udpmon.run.endpoint import Endpoint
@@ -58,8 +58,9 @@ def keep_longest(outages: list[Outage], outage: Outage) -> None:
         outages.remove(min(outages, key=lambda each: each.packets))
 
 
-def _microseconds_as_ns(value: Fraction | None) -> int | None:
-    return None if value is None else round(value * 1000)
+def histogram_settings(spec: Spec) -> Settings:
+    given = {"origin": spec.histogram_origin, "width": spec.histogram_width}
+    return {f"histogram-{key}-ns": round(us * 1000) for key, us in given.items() if us is not None}
 
 
 class Receiver(Endpoint):
@@ -86,8 +87,7 @@ class Receiver(Endpoint):
             "stations": len(self._paths),
             "flows": flows,
             "interval-ns": nanoseconds(float(spec.interval)) if plan.procedure.continuous else None,
-            "histogram-origin-ns": _microseconds_as_ns(spec.histogram_origin),
-            "histogram-width-ns": _microseconds_as_ns(spec.histogram_width),
+            **histogram_settings(spec),
             "check-payload": spec.check_payload,
             "times": job.detail.times,
             "times-skip": job.detail.times_skip,

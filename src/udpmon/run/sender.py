@@ -8,10 +8,12 @@ from fractions import Fraction
 
 from udpmon.base.records import Event
 from udpmon.host import buffers, route
+from udpmon.model.finding import note
 from udpmon.model.observation import Observation, SenderStep, Sending, Stop
 from udpmon.model.plan import Path, Plan
 from udpmon.model.procedure import Step
 from udpmon.model.progress import Progress
+from udpmon.model.spec import Spec
 from udpmon.model.timeline import Timeline
 from udpmon.run.addresses import Addresses, data_port
 from udpmon.run.endpoint import Endpoint
@@ -30,6 +32,20 @@ def spacing_settings(packet_rate: Fraction) -> Settings:
     """The spacing as an exact fraction of nanoseconds."""
     spacing = (10**9 / packet_rate).limit_denominator(10**6)
     return {"spacing-numerator": spacing.numerator, "spacing-denominator": spacing.denominator}
+
+
+def _one_ended_settings(spec: Spec) -> Settings:
+    """Other equipment is sent the stream alone, as a sampler or the original UDPmon frames it."""
+    settings = {"blind": True, "local-port": spec.source_port}
+    if spec.mode is None:
+        return {**settings, "payload": "udpmon"}
+    return {
+        **settings,
+        "threads": spec.threads,
+        "frames-per-second": spec.mode.frames_per_second // spec.threads,
+        "log2-channels": (spec.mode.channels // spec.threads).bit_length() - 1,
+        "bare": not spec.vtp,
+    }
 
 
 class Sender(Endpoint):
@@ -51,6 +67,7 @@ class Sender(Endpoint):
             "first-flow": path.first_flow,
             "flows": job.spec.parallel,
             "patience-ns": nanoseconds(HELLO_SECONDS),
+            **(_one_ended_settings(job.spec) if plan.one_ended else {}),
         }
         super().__init__(job, plan, addresses, settings)
         self.facts.peer = addresses.peer
@@ -58,6 +75,9 @@ class Sender(Endpoint):
     def explain(self, error: EngineError) -> str:
         if error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH):
             return f"There is no route to {self.addresses.peer}. Check the host's interfaces."
+        port = self.job.spec.source_port
+        if port and error.errno in (errno.EADDRINUSE, errno.EACCES):
+            return f"Cannot send from UDP port {port}: {error.why}. Give another."
         return super().explain(error)
 
     def handle(self, event: Event) -> None:
@@ -95,6 +115,7 @@ class Sender(Endpoint):
         self._latest = self._as_ordered(
             SenderStep(number, "ok", running=True, stream=progress.sent)
         )
+        remark = note("sent-so-far", packets=progress.sent.packets)
         self.job.on_progress(
             Progress(
                 seconds=progress.sent.elapsed_ns / 1e9,
@@ -104,6 +125,7 @@ class Sender(Endpoint):
                 silent_seconds=progress.peer_silent_ns / 1e9,
                 step=number,
                 packet_size=self._latest.size,
+                remark=remark if self.plan.one_ended else None,
             )
         )
 

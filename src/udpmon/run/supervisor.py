@@ -18,6 +18,7 @@ from udpmon.run import addresses
 from udpmon.run.background import Background
 from udpmon.run.endpoint import Endpoint
 from udpmon.run.job import Job
+from udpmon.run.listener import Listener
 from udpmon.run.receiver import Receiver
 from udpmon.run.sender import Sender
 from udpmon.safety import hold
@@ -112,7 +113,11 @@ class _Supervisor:
 
         # Without a control connection, only the data path can tell the senders of a hold.
         if plan.paths_to(job.participant) and not (own.held and job.local):
-            self._endpoints.append(Receiver(job, plan, where, Stop.IDLE if own.held else None))
+            self._endpoints.append(
+                Listener(job, plan, where)
+                if plan.one_ended
+                else Receiver(job, plan, where, Stop.IDLE if own.held else None)
+            )
         if not own.held:
             for path in plan.paths_from(job.participant):
                 self._endpoints.append(Sender(job, plan, where, path))

@@ -154,6 +154,7 @@ FIGURES = (
     _F("packets.too-late", "count", "Packets", "{} too late", if_zero=""),
     _F("packets.damaged", "count", "Packets", "{} damaged on the way", if_zero=""),
     _F("packets.corrupted", "count", "Packets", "{} corrupted"),
+    _F("packets.invalid", "count", "Packets", "{} invalid", if_zero=""),
     _F("packets.foreign", "count", "Packets", "{} foreign", if_zero=""),
     _F("packets.lost", "count", "Loss", _in_step("{} lost"), csv=15, nagios=(2, "lost")),
     _F("packets.loss", "percent", "Loss", if_zero="", csv=16, nagios=(3, "loss"), listed="Loss"),

@@ -10,8 +10,15 @@ from udpmon.base.formatting import format_rate
 from udpmon.model.procedure import procedure_named
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
+from udpmon.views.sentences import sentence
 
 SILENCE_SECONDS = 1.5
+
+
+def say(line: str) -> None:
+    # Python's own stderr has a lock, which a stalled terminal would keep past the run's end.
+    with suppress(OSError):
+        os.write(2, f"{line}\n".encode())
 
 
 class ProgressLines:
@@ -26,9 +33,7 @@ class ProgressLines:
             return
         line = self._line(progress)
         self._previous, self._shown_at = progress, now
-        # Python's own stderr has a lock, which a stalled terminal would keep past the run's end.
-        with suppress(OSError):
-            os.write(2, f"{line}\n".encode())
+        say(line)
 
     def _line(self, progress: Progress) -> str:
         if not procedure_named(self._spec.measurement).continuous:
@@ -41,4 +46,6 @@ class ProgressLines:
         state = f"{progress.missing:,} missing so far"
         if progress.silent_seconds > SILENCE_SECONDS:
             state = f"nothing from the other end for {progress.silent_seconds:.0f} s"
+        if progress.remark:
+            state = sentence(progress.remark)
         return f"{progress.seconds:6.0f} s  {verb} {format_rate(round(rate, -3)):>14}  {state}"

@@ -11,9 +11,15 @@ from typing import Any, Callable
 
 from udpmon.base.formatting import format_duration, format_percent, format_rate
 from udpmon.model.finding import Finding
-from udpmon.views.sentences import faults, notes, obstacles, procedures
+from udpmon.views.sentences import faults, notes, obstacles, one_ended, procedures
 
-TEMPLATES = {**faults.TEMPLATES, **notes.TEMPLATES, **obstacles.TEMPLATES, **procedures.TEMPLATES}
+TEMPLATES = {
+    **faults.TEMPLATES,
+    **notes.TEMPLATES,
+    **obstacles.TEMPLATES,
+    **one_ended.TEMPLATES,
+    **procedures.TEMPLATES,
+}
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "rate": format_rate,

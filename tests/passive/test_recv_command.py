@@ -1,4 +1,4 @@
-"""`udpmon recv` on loopback. What it makes of each kind of stream is in test_foreign_streams."""
+"""`udpmon recv` on loopback. What it makes of each kind of stream is in test_passive_streams."""
 
 import contextlib
 import json

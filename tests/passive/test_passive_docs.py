@@ -8,8 +8,8 @@ import pytest
 from support.live import ROOT
 from udpmon.archive.conform import resolve, result_schema
 from udpmon.cli import command_parser
-from udpmon.foreign.options import raw_spec
 from udpmon.model.load import load
+from udpmon.model.options import spec_from_args
 
 PAGES = {
     name: next(ROOT.glob(f"docs/*/{name}.md")).read_text()
@@ -41,7 +41,7 @@ def test_the_originals_flags_lead_to_options_of_ours():
 )
 def test_the_examples_are_valid(command):
     name, *words = shlex.split(command)
-    assert load(raw_spec(command_parser(name).parse_args(words))).dest == "far"
+    assert load(spec_from_args(command_parser(name).parse_args(words))).dest == "far"
 
 
 def test_the_originals_columns_lead_to_keys_of_ours():

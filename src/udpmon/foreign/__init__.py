@@ -1,1 +1,0 @@
-"""One end alone, facing a recorder, a sampler or the original UDPmon."""

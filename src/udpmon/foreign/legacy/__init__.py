@@ -1,1 +1,0 @@
-"""Frozen copies of the untyped core, for `send` and `recv` alone."""
