@@ -8,6 +8,7 @@ from typing import Any, Dict, List, Optional
 
 from udpmon.base import records
 from udpmon.model.finding import Finding, Verdict
+from udpmon.model.route import Route
 
 SCHEMA = 1
 
@@ -194,6 +195,7 @@ class Part:
     offered: Optional[Offered] = None
     figures: Optional[Figures] = records.inline()
     probes: Optional[Probes] = None
+    route: Optional[Route] = None
     hosts: Hosts = field(default_factory=Hosts)
     sender_cpu_load: Optional[float] = None
     receiver_cpu_load: Optional[float] = None
@@ -373,5 +375,6 @@ class Result:
     paths: Optional[List[Part]] = records.opaque()
     offered: Optional[Offered] = None
     probes: Optional[Probes] = None
+    route: Optional[Route] = None
     hosts: Hosts = field(default_factory=Hosts)
     spec: Optional[Dict[str, Any]] = records.opaque()
