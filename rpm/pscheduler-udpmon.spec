@@ -7,7 +7,7 @@
 %global warmboot pscheduler internal warmboot || :
 
 Name:           pscheduler-udpmon
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        Paced UDP tests of VLBI links, for perfSONAR
 License:        Apache-2.0
@@ -260,5 +260,12 @@ getent passwd udpmon-site >/dev/null ||
 
 
 %changelog
+* Tue Dec 29 2026 The pscheduler-udpmon maintainers <maintainers@example.org> - 1.1.0-1
+- Judge whose loss it is packet by packet, and read the counters under VLANs
+  and bonds.
+- Name a ramp's rate and mode only where they have passed.
+- Complete sweeps, MTU searches and latency tests on long paths.
+- Read more kinds of station list, and state the limits of typed input.
+
 * Fri Dec 25 2026 The pscheduler-udpmon maintainers <maintainers@example.org> - 1.0.0-1
 - First release.

@@ -4,5 +4,5 @@ The stable interface is the ``udpmon`` command, the pScheduler plugins and their
 formats. Every module below this package is internal and may change in any release.
 """
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["__version__"]
