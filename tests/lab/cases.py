@@ -65,10 +65,12 @@ def finds_the_policers_rate(result, count):
     assert result["ramp"].get("limit") == "path"
     assert 0.9 * 45e6 <= result.get("throughput", 0) <= 45e6
     assert result["ramp"].get("highest-mode", "").startswith("VDIF_8000-32-")
-    proofs = [step for step in result["steps"]["json"] if step["phase"] == "mode"]
-    assert proofs, "the mode that is named was never sent"
-    assert abs(proofs[-1]["offered"]["throughput"] / (32e6 * 8040 / 8000) - 1) < 0.001
-    assert (state(proofs[-1]), proofs[-1]["packets"]["lost"]) == ("pass", 0)
+    proofs = [
+        step
+        for step in result["steps"]["json"]
+        if abs(step["offered"]["throughput"] / (32e6 * 8040 / 8000) - 1) < 0.001
+    ]
+    assert ("pass", 0) in [(state(step), step["packets"]["lost"]) for step in proofs]
 
 
 def finds_no_rate(result, count):

@@ -16,6 +16,7 @@ from support import live
 
 _SOURCE = Path(__file__).with_name("delay_line.c")
 _QUEUE_PACKETS = 100_000
+_TAP_PACKETS = 32_767  # Recent kernels allow no more.
 
 _numbers = itertools.count()
 _building = threading.Lock()
@@ -65,7 +66,7 @@ def _add_line(planted, wires, lane, seconds, wander):
     words = [*wires.prefix, _program(), tap, round(seconds * 1e6), round(wander * 1e6)]
     line = planted.undo.enter_context(live.process(words, stdin=subprocess.PIPE))
     live.read_until(line.stdout, "ready")
-    wires.ip(f"link set {tap} mtu 65000 txqueuelen {_QUEUE_PACKETS}")
+    wires.ip(f"link set {tap} mtu 65000 txqueuelen {_TAP_PACKETS}")
     wires.run(f"tc qdisc add dev {tap} root pfifo limit {_QUEUE_PACKETS}")
     wires.ip(f"link set {tap} up")
     chains = [
