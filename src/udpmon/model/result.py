@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Dict, List, Optional
 
 from udpmon.base import records
+from udpmon.model.diagnosis import Diagnosis
 from udpmon.model.finding import Finding, Verdict
 from udpmon.model.route import Route
 
@@ -188,6 +189,7 @@ class Part:
     flow: Optional[int] = None
     step: Optional[int] = None
     phase: Optional[str] = None
+    source_port: Optional[int] = None
     sender: Optional[str] = None
     receiver: Optional[str] = None
     verdict: Optional[Verdict] = None
@@ -295,6 +297,7 @@ class Measurement:
     shared_bottleneck: Optional[bool] = None
     ramp: Optional[Ramp] = None
     latency: Optional[Latency] = None
+    diagnosis: Optional[Diagnosis] = None
 
 
 @dataclass
