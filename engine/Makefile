@@ -2,17 +2,18 @@
 BUILD ?= ../build/engine
 CFLAGS ?= -O2 -g -fstack-protector-strong
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wvla $(WERROR)
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -pthread -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
 SOURCES = $(wildcard core/*.c io/*.c tx/*.c rx/*.c control/*.c)
 LIBRARY = $(patsubst %.c,$(BUILD)/%.o,$(filter-out control/main.c,$(SOURCES)))
 
-$(BUILD)/udpmon-engine: $(BUILD)/control/main.o $(LIBRARY)
+$(BUILD)/udpmon-engine: $(BUILD)/control/main.o $(filter-out %/io/sim.o,$(LIBRARY))
 	$(COMPILE) $(LDFLAGS) -o $@ $^
 
 # Drivers for tests, fuzzers and benchmarks: make $(BUILD)/NAME builds harness/NAME.c.
 $(BUILD)/%: harness/%.c $(LIBRARY)
 	$(COMPILE) $(LDFLAGS) -o $@ $^
+.SECONDARY: $(LIBRARY)
 
 $(BUILD)/%.o: %.c $(wildcard */*.h) Makefile
 	@mkdir -p $(@D)

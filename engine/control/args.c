@@ -5,19 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "control/emit.h"
+#include "control/fatal.h"
+#include "io/address.h"
 
 static _Noreturn void refuse(const char *key)
 {
     char what[96];
     snprintf(what, sizeof what, "the engine's '%s' is missing or out of range", key);
-    emit_fatal(what, 0);
+    fatal(what, 0);
 }
 
 static void append(struct args *args, char *word)
 {
     if (args->count == ARGS_MAX_WORDS)
-        emit_fatal("too many words for the engine", 0);
+        fatal("too many words for the engine", 0);
     args->words[args->count++] = word;
 }
 
@@ -71,6 +72,13 @@ int64_t args_int(const struct args *args, const char *key, int64_t fallback, int
 bool args_flag(const struct args *args, const char *key)
 {
     return args_int(args, key, 0, 0, 1);
+}
+
+void args_address(const struct args *args, const char *key, const char *fallback, unsigned port,
+                  union net_address *address)
+{
+    if (!address_parse(address, args_text(args, key, fallback), port))
+        fatal("the engine takes numeric addresses only", 0);
 }
 
 void args_hex(const struct args *args, const char *key, uint8_t *bytes, size_t size)

@@ -1,8 +1,9 @@
-/* The parent's orders. The command line and each line of stdin are a verb and key=value words. */
+/* Reads the words of an order. The command line and each line of stdin are a verb and key=value
+ * words. */
 #ifndef UDPMON_ARGS_H
 #define UDPMON_ARGS_H
 
-#include "core/base.h"
+#include "core/datagram.h"
 
 #define ARGS_MAX_WORDS 48
 
@@ -22,6 +23,9 @@ const char *args_text(const struct args *args, const char *key, const char *fall
 int64_t args_int(const struct args *args, const char *key, int64_t fallback, int64_t low,
                  int64_t high);
 bool args_flag(const struct args *args, const char *key);
+/* Takes a numeric address only. */
+void args_address(const struct args *args, const char *key, const char *fallback, unsigned port,
+                  union net_address *address);
 /* Reads exactly 2 * size hexadecimal digits. */
 void args_hex(const struct args *args, const char *key, uint8_t *bytes, size_t size);
 

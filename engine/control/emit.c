@@ -1,37 +1,80 @@
 #include "control/emit.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "control/fatal.h"
+#include "control/output.h"
+#include "core/memory.h"
+
+static struct {
+    char *text;
+    size_t length;
+    size_t room;
+} line;
 static bool needs_comma;
+
+static void put(const char *text, size_t length)
+{
+    if (line.length + length > line.room) {
+        line.text = memory_resize(line.text, 2 * (line.length + length) + 4096);
+        line.room = 2 * (line.length + length) + 4096;
+    }
+    memcpy(line.text + line.length, text, length);
+    line.length += length;
+}
+
+static void put_char(char c)
+{
+    put(&c, 1);
+}
+
+static void put_text(const char *text)
+{
+    put(text, strlen(text));
+}
+
+/* Histograms are most of what a worker reports, and printf would take several times as long. */
+static void put_number(uint64_t value)
+{
+    char digits[20];
+    size_t at = sizeof digits;
+    do
+        digits[--at] = (char)('0' + value % 10);
+    while (value /= 10);
+    put(digits + at, sizeof digits - at);
+}
 
 static void start_value(const char *key)
 {
     if (needs_comma)
-        putchar(',');
+        put_char(',');
     needs_comma = true;
-    if (key)
-        printf("\"%s\":", key);
+    if (key) {
+        put_char('"');
+        put_text(key);
+        put_text("\":");
+    }
 }
 
 static void open_with(const char *key, char bracket)
 {
     start_value(key);
-    putchar(bracket);
+    put_char(bracket);
     needs_comma = false;
 }
 
 static void close_with(char bracket)
 {
-    putchar(bracket);
+    put_char(bracket);
     needs_comma = true;
 }
 
 void emit_begin(const char *event)
 {
+    line.length = 0;
     needs_comma = false;
     open_with(NULL, '{');
     emit_text("event", event);
@@ -39,50 +82,52 @@ void emit_begin(const char *event)
 
 void emit_end(void)
 {
-    puts("}");
-    if (fflush(stdout) != 0)
-        _Exit(1); /* The parent has gone. */
+    put_text("}\n");
+    output_line(line.text, line.length);
 }
 
 void emit_u64(const char *key, uint64_t value)
 {
     start_value(key);
-    printf("%" PRIu64, value);
+    put_number(value);
 }
 
 void emit_i64(const char *key, int64_t value)
 {
     start_value(key);
-    printf("%" PRId64, value);
+    if (value < 0)
+        put_char('-');
+    put_number(value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 void emit_bool(const char *key, bool value)
 {
     start_value(key);
-    fputs(value ? "true" : "false", stdout);
+    put_text(value ? "true" : "false");
 }
 
 void emit_text(const char *key, const char *value)
 {
     start_value(key);
-    putchar('"');
+    put_char('"');
     for (const unsigned char *c = (const unsigned char *)value; *c; c++) {
+        char escaped[8];
         if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
-            printf("\\u%04x", *c);
+            put(escaped, (size_t)snprintf(escaped, sizeof escaped, "\\u%04x", *c));
         else
-            putchar(*c);
+            put_char((char)*c);
     }
-    putchar('"');
+    put_char('"');
 }
 
 /* The engine never calls setlocale, so the decimal mark is always a point. */
 void emit_double(const char *key, double value)
 {
     start_value(key);
+    char text[32] = "null";
     if (isfinite(value))
-        printf("%.15g", value);
-    else
-        fputs("null", stdout);
+        snprintf(text, sizeof text, "%.15g", value);
+    put_text(text);
 }
 
 void emit_counts(const char *key, const uint64_t *values, size_t count)
@@ -113,8 +158,12 @@ void emit_list_end(void)
     close_with(']');
 }
 
-void emit_fatal(const char *what, int errno_value)
+void fatal(const char *what, int errno_value)
 {
+    static bool failing;
+    if (failing)
+        _Exit(1); /* There is not even the memory to say so. */
+    failing = true;
     emit_begin("error");
     emit_text("what", what);
     if (errno_value) {
@@ -122,5 +171,6 @@ void emit_fatal(const char *what, int errno_value)
         emit_text("why", strerror(errno_value));
     }
     emit_end();
+    output_drain();
     _Exit(1);
 }

@@ -1,4 +1,5 @@
-/* Reports to the parent: one JSON object a line on stdout, each with an "event" key. */
+/* Builds a report to the parent: one JSON object on a line, with an "event" key. Only control/ and
+ * the test drivers use this. */
 #ifndef UDPMON_EMIT_H
 #define UDPMON_EMIT_H
 
@@ -21,8 +22,5 @@ void emit_object(const char *key);
 void emit_object_end(void);
 void emit_list(const char *key);
 void emit_list_end(void);
-
-/* Reports an "error" event, with errno_value's text unless it is 0, and exits with status 1. */
-_Noreturn void emit_fatal(const char *what, int errno_value);
 
 #endif

@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "io/sys.h"
+#include "control/output.h"
+#include "control/process.h"
 #include "rx/passive.h"
 #include "rx/receiver.h"
 #include "tx/sender.h"
@@ -27,8 +28,9 @@ int main(int argc, char **argv)
 
     for (size_t i = 0; i < sizeof ROLES / sizeof *ROLES; i++) {
         if (args_verb_is(&args, ROLES[i].verb)) {
-            sys_init((unsigned)args_int(&args, "lifetime-s", 0, 1, INT32_MAX));
+            process_init((unsigned)args_int(&args, "lifetime-s", 0, 1, INT32_MAX));
             ROLES[i].run(&args);
+            output_drain();
             return 0;
         }
     }

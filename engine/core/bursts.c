@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "control/emit.h"
-
 void bursts_init(struct bursts *bursts, uint64_t size)
 {
     memset(bursts, 0, sizeof *bursts);
@@ -39,16 +37,4 @@ void bursts_add(struct bursts *bursts, uint64_t sequence, int64_t time, int64_t 
     }
     bursts->last_time = time;
     bursts->last_delay = delay;
-}
-
-void bursts_emit(const struct bursts *bursts)
-{
-    if (bursts->size == 0)
-        return;
-    emit_object("bursts");
-    emit_u64("overflowed", bursts->overflowed);
-    emit_u64("gaps", bursts->gaps);
-    emit_i64("span-ns", bursts->span);
-    hist_emit(&bursts->queued, "queued");
-    emit_object_end();
 }

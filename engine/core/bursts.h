@@ -23,7 +23,5 @@ struct bursts {
 void bursts_init(struct bursts *bursts, uint64_t size);
 void bursts_add(struct bursts *bursts, uint64_t sequence, int64_t time, int64_t delay);
 void bursts_finish(struct bursts *bursts);
-/* Adds a "bursts" object to an open event, unless the stream is even. */
-void bursts_emit(const struct bursts *bursts);
 
 #endif

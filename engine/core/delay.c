@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "control/emit.h"
-
 /* Quartz clocks differ by tens of ppm; NTP slews by at most 500. */
 #define STEEPEST_DRIFT 500e-6
 /* Less growth than this in a whole run is noise, however steep. */
@@ -200,20 +198,17 @@ static bool is_filling(const struct delay *delay)
            delay->deepest_fall < growth / 16;
 }
 
-void delay_emit(const struct delay *delay)
+struct delay_trend delay_trend(const struct delay *delay)
 {
-    if (delay->windows == 0)
-        return;
     const struct delay_fit *fit = &delay->overall;
-    emit_object("delay");
-    emit_i64("first-min-ns", delay->first_least.delay);
-    if (fit_has_slope(fit, delay)) {
-        double slope = fit->xy / fit->xx;
-        uint64_t steps = slope > 0 ? delay->rises : delay->falls;
-        bool queue = is_steep(slope) && steps >= min_u64(LEAST_RISES, delay->windows - 1);
-        emit_double("drift-ppm", (queue ? slope : slope_of(&delay->overall_smooth, delay)) * 1e6);
-        emit_bool("growing", queue && slope > 0 && is_filling(delay));
-    }
-    hist_emit(&delay->variation, "variation");
-    emit_object_end();
+    if (!fit_has_slope(fit, delay))
+        return (struct delay_trend){.known = false};
+    double slope = fit->xy / fit->xx;
+    uint64_t steps = slope > 0 ? delay->rises : delay->falls;
+    bool queue = is_steep(slope) && steps >= min_u64(LEAST_RISES, delay->windows - 1);
+    return (struct delay_trend){
+        .known = true,
+        .drift = queue ? slope : slope_of(&delay->overall_smooth, delay),
+        .growing = queue && slope > 0 && is_filling(delay),
+    };
 }

@@ -67,7 +67,14 @@ static inline void delay_add(struct delay *delay, int64_t sent, int64_t value)
 }
 
 void delay_finish(struct delay *delay);
-/* Adds a "delay" object to an open event. Before delay_finish it lags a few windows. */
-void delay_emit(const struct delay *delay);
+
+/* How the smallest delay has moved over the windows that are closed. */
+struct delay_trend {
+    bool known;
+    double drift; /* seconds a second */
+    bool growing; /* a queue is filling */
+};
+
+struct delay_trend delay_trend(const struct delay *delay);
 
 #endif

@@ -24,7 +24,5 @@ static inline bool detail_wanted(const struct detail *detail)
 }
 
 void detail_add(struct detail *detail, unsigned flow, uint64_t sequence, int64_t a, int64_t b);
-/* Reports the rows, [flow, sequence, a, b] each, in events of this name. */
-void detail_emit(const struct detail *detail, const char *event);
 
 #endif

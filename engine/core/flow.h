@@ -2,7 +2,6 @@
 #ifndef UDPMON_FLOW_H
 #define UDPMON_FLOW_H
 
-#include "control/args.h"
 #include "core/bursts.h"
 #include "core/delay.h"
 #include "core/detail.h"
@@ -19,6 +18,8 @@ struct flow_options {
     int64_t histogram_width;
     struct detail times; /* send and arrival time of first copies */
     struct detail lost;  /* length of each loss run */
+    timeline_fn *on_interval;
+    void (*on_outage)(unsigned flow, uint64_t first, uint64_t packets);
 };
 
 struct flow {
@@ -37,9 +38,6 @@ struct flow {
     struct delay_sample queue[];
 };
 
-void flow_options_init(struct flow_options *options, const struct args *args);
-/* Reports the detail logs. */
-void flow_options_emit(const struct flow_options *options);
 void flow_options_free(struct flow_options *options);
 
 /* Release it with free(). */
@@ -84,10 +82,8 @@ __attribute__((always_inline)) static inline bool flow_add(struct flow *flow, ui
     return true;
 }
 
-/* Reports the intervals and outages so far. Call it about once a second. */
+/* Hands on the intervals and outages so far. Call it about once a second. */
 void flow_checkpoint(struct flow *flow);
 void flow_finish(struct flow *flow);
-/* Adds the flow's figures to an open event or object. */
-void flow_emit(const struct flow *flow);
 
 #endif

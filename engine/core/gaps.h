@@ -54,7 +54,4 @@ static inline void gaps_add(struct gaps *gaps, int64_t time)
     }
 }
 
-/* Adds a "gaps" object to an open event, unless there has been no gap. */
-void gaps_emit(const struct gaps *gaps);
-
 #endif

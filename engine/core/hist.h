@@ -34,7 +34,4 @@ static inline void hist_add(struct hist *hist, uint64_t value)
         bin->largest = value;
 }
 
-/* Writes [[largest, count], ...] for the bins that are not empty. */
-void hist_emit(const struct hist *hist, const char *key);
-
 #endif

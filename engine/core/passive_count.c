@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "control/emit.h"
 #include "core/passive_fill.h"
 #include "core/passive_rate.h"
 
@@ -61,18 +60,11 @@ void passive_settle(struct passive_stream *stream)
         passive_settle_thread(stream, &stream->threads[i], stream->threads[i].places.lowest);
 }
 
-static void report_interval(struct passive_stream *stream)
+static void flush_interval(struct passive_stream *stream)
 {
     if (stream->interval.received + stream->interval.duplicated == 0)
         return;
-    emit_begin("interval");
-    emit_u64("stream", stream->id);
-    emit_i64("index", stream->interval.index);
-    emit_u64("sent", stream->interval.sent);
-    emit_u64("received", stream->interval.received);
-    emit_u64("duplicated", stream->interval.duplicated);
-    emit_u64("reordered", stream->interval.reordered);
-    emit_end();
+    stream->store->on_interval(stream);
     memset(&stream->interval, 0, sizeof stream->interval);
 }
 
@@ -88,7 +80,7 @@ static void enter_interval(struct passive_stream *stream, int64_t arrived)
 {
     int64_t index = max_i64(arrived - stream->store->start, 0) / stream->store->interval;
     if (UNLIKELY(index != stream->interval.index))
-        report_interval(stream);
+        flush_interval(stream);
     stream->interval.index = index;
 }
 
@@ -238,7 +230,7 @@ static void for_each_flow(struct passive_stream *stream, void (*action)(struct f
         if (stream->threads[i].flow)
             action(stream->threads[i].flow);
     }
-    report_interval(stream);
+    flush_interval(stream);
 }
 
 void passive_checkpoint(struct passive_stream *stream)

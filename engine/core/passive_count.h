@@ -12,7 +12,7 @@ void passive_settle_thread(struct passive_stream *stream, struct passive_thread 
 void passive_count(struct passive_stream *stream, const struct passive_packet *packet);
 void passive_count_backlog(struct passive_stream *stream, size_t most);
 
-/* Reports the intervals and outages so far. Call it about once a second. */
+/* Hands on the intervals and outages so far. Call it about once a second. */
 void passive_checkpoint(struct passive_stream *stream);
 void passive_finish(struct passive_stream *stream);
 

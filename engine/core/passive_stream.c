@@ -2,11 +2,10 @@
 
 #include <stdlib.h>
 
-#include "control/emit.h"
+#include "core/memory.h"
 #include "core/passive_count.h"
 #include "core/passive_rate.h"
 
-#define BACKLOG_PACKETS (1 << 20)
 #define FIRST_BACKLOG 64
 /* Enough for a usual sampler. They are made in advance, so that its stream meets no page fault. */
 #define READY_FLOWS 17
@@ -17,15 +16,8 @@
 /* A number this far back that cannot be a late packet's is a sender that has started again. */
 #define CLEARLY_BEHIND 64
 
-void passive_store_init(struct passive_store *store, const struct args *args)
+void passive_store_prepare(struct passive_store *store)
 {
-    *store = (struct passive_store){
-        .flows_left = (unsigned)args_int(args, "room", PASSIVE_MAX_FLOWS, 1, PASSIVE_MAX_FLOWS),
-        .backlog_left = args_int(args, "backlog", BACKLOG_PACKETS, 0, BACKLOG_PACKETS),
-        .interval = args_int(args, "interval-ns", SECOND, MS, MAX_TIME),
-        .expected_rate = args_int(args, "expected-frames-per-second", 0, 0, INT64_MAX),
-    };
-    flow_options_init(&store->options, args);
     store->options.flows = MAX_FLOWS; /* for the shortest delay queues */
     store->options.interval = 0;      /* ours are of arrival time */
     while (store->spare_flows < READY_FLOWS * store->flows_left / PASSIVE_MAX_FLOWS)
@@ -43,9 +35,7 @@ struct passive_stream *passive_stream_create(struct passive_store *store,
                                              const struct net_datagram *datagram,
                                              const struct passive_frame *frame)
 {
-    struct passive_stream *stream = calloc(1, sizeof *stream);
-    if (!stream)
-        emit_fatal("cannot allocate memory", 0);
+    struct passive_stream *stream = memory_new(sizeof *stream);
     stream->store = store;
     stream->route = datagram->route;
     stream->interface = datagram->interface;
@@ -204,10 +194,8 @@ static bool hold_back(struct passive_stream *stream, const struct passive_packet
         size_t more = max_u64(stream->backlog_room, FIRST_BACKLOG);
         if (stream->backlog_room && (int64_t)more > stream->store->backlog_left)
             return false;
-        void *larger = realloc(stream->backlog, (stream->backlog_room + more) * sizeof *packet);
-        if (!larger)
-            emit_fatal("cannot allocate memory", 0);
-        stream->backlog = larger;
+        stream->backlog =
+            memory_resize(stream->backlog, (stream->backlog_room + more) * sizeof *packet);
         stream->backlog_room += more;
         stream->store->backlog_left -= (int64_t)more;
     }
@@ -241,46 +229,7 @@ void passive_stream_add(struct passive_stream *stream, const struct passive_fram
         passive_count(stream, &packet);
 }
 
-static void emit_flow(const struct flow *flow, bool with_timing)
-{
-    if (!flow)
-        return;
-    emit_object("counts");
-    if (with_timing) {
-        flow_emit(flow);
-    } else {
-        emit_u64("flow", flow->number);
-        tally_emit(&flow->tally);
-    }
-    emit_object_end();
-}
-
-static void emit_thread(const struct passive_thread *thread, bool with_timing)
-{
-    const struct vdif_header *header = &thread->header;
-    emit_object(NULL);
-    emit_u64("station", header->station);
-    emit_u64("thread", header->thread);
-    emit_bool("legacy", header->legacy);
-    emit_bool("complex", header->complex_samples);
-    emit_u64("channels", UINT64_C(1) << header->log2_channels);
-    emit_u64("bits", header->bits);
-    emit_u64("frames-per-second", thread->frames_per_second);
-    emit_bool("rate-open",
-              thread->rate_open || (thread->frames_per_second &&
-                                    thread->highest_frame >= thread->frames_per_second));
-    emit_i64("first-second", passive_unix_second(thread->places.lowest));
-    emit_u64("first-frame", passive_frame_number(thread->places.lowest));
-    emit_i64("first-ns", thread->places.first_at);
-    emit_i64("last-ns", thread->places.last_at);
-    emit_u64("invalid", thread->invalid);
-    emit_u64("mistimed", thread->mistimed);
-    emit_flow(thread->flow, with_timing);
-    emit_object_end();
-}
-
-/* How many frames were sent from the first valid one to the last, of known threads or not. */
-static uint64_t valid_span(const struct passive_stream *stream)
+uint64_t passive_valid_span(const struct passive_stream *stream)
 {
     if (stream->valid.count == 0)
         return 0;
@@ -293,32 +242,4 @@ static uint64_t valid_span(const struct passive_stream *stream)
         span += thread->flow ? thread->flow->tally.expected - thread->invalid : 0;
     }
     return span;
-}
-
-static void emit_stream(const struct passive_stream *stream, bool with_timing)
-{
-    emit_u64("stream", stream->id);
-    emit_u64("datagrams", stream->range.count);
-    emit_i64("first-ns", stream->range.first_at);
-    emit_i64("last-ns", stream->range.last_at);
-    emit_u64("invalid", stream->invalid);
-    emit_u64("valid-span", valid_span(stream));
-    emit_u64("untimed", stream->untimed);
-    emit_u64("untracked", stream->untracked);
-    emit_u64("too-early", stream->too_early);
-    emit_flow(stream->flow, with_timing);
-    emit_list("threads");
-    for (unsigned i = 0; i < stream->thread_count; i++)
-        emit_thread(&stream->threads[i], with_timing && stream->format == PASSIVE_BARE);
-    emit_list_end();
-}
-
-void passive_stream_emit_counts(const struct passive_stream *stream)
-{
-    emit_stream(stream, false);
-}
-
-void passive_stream_emit(const struct passive_stream *stream)
-{
-    emit_stream(stream, true);
 }

@@ -6,13 +6,16 @@
 #ifndef UDPMON_PASSIVE_STREAM_H
 #define UDPMON_PASSIVE_STREAM_H
 
+#include "core/datagram.h"
 #include "core/flow.h"
 #include "core/passive_frame.h"
 #include "core/sequence_range.h"
-#include "io/net.h"
 
 #define PASSIVE_MAX_THREADS 128
 #define PASSIVE_MAX_FLOWS 160
+#define PASSIVE_MAX_BACKLOG (1 << 20) /* packets */
+
+struct passive_stream;
 
 /* What the streams share, so that their memory has one bound. */
 struct passive_store {
@@ -25,6 +28,7 @@ struct passive_store {
     int64_t start;        /* of the timeline */
     int64_t interval;
     int64_t expected_rate; /* frames a second of a whole station, or 0 */
+    void (*on_interval)(const struct passive_stream *stream); /* takes its `interval` */
 };
 
 /* A thread's frame: its position among the stream's frames, and its number in the thread's flow. */
@@ -100,7 +104,8 @@ struct passive_stream {
     struct passive_thread threads[PASSIVE_MAX_THREADS];
 };
 
-void passive_store_init(struct passive_store *store, const struct args *args);
+/* Readies a store whose limits and options have been set. */
+void passive_store_prepare(struct passive_store *store);
 void passive_store_free(struct passive_store *store);
 
 /* The frame must then be added. */
@@ -117,8 +122,7 @@ bool passive_stream_outgrown(struct passive_stream *stream, const struct passive
 void passive_stream_add(struct passive_stream *stream, const struct passive_frame *frame,
                         int64_t now);
 
-/* Both add the stream's figures to an open event or object; only the second adds its timing. */
-void passive_stream_emit_counts(const struct passive_stream *stream);
-void passive_stream_emit(const struct passive_stream *stream);
+/* How many frames were sent from the first valid one to the last, of known threads or not. */
+uint64_t passive_valid_span(const struct passive_stream *stream);
 
 #endif

@@ -2,44 +2,10 @@
 
 #include <stdlib.h>
 
-#include "control/emit.h"
-#include "io/sys.h"
+#include "core/memory.h"
 
 #define UDPMON_DATA_COMMAND 4
 #define UDPMON_UNSET_VERSION 0x07060504
-
-static enum payload_kind kind_named(const char *name)
-{
-    static const char *const names[] = {"plain", "vdif", "mark5b", "udpmon"};
-    for (unsigned kind = 0; kind < sizeof names / sizeof *names; kind++) {
-        if (strcmp(name, names[kind]) == 0)
-            return (enum payload_kind)kind;
-    }
-    emit_fatal("unknown payload", 0);
-}
-
-void payload_format_from_args(struct payload_format *format, const struct args *args)
-{
-    *format = (struct payload_format){
-        .kind = kind_named(args_text(args, "payload", "plain")),
-        .sequence_bytes = WIRE_SEQUENCE_BYTES,
-        .threads = (uint32_t)args_int(args, "threads", 1, 1, 1024),
-        .frames_per_second = (uint32_t)args_int(args, "frames-per-second", 1, 1, 1 << 24),
-        .vdif.legacy = args_flag(args, "legacy"),
-        .vdif.complex_samples = args_flag(args, "complex"),
-        .vdif.log2_channels = (unsigned)args_int(args, "log2-channels", 0, 0, 31),
-        .vdif.bits = (unsigned)args_int(args, "bits", 2, 1, 32),
-        .vdif.station = (unsigned)args_int(args, "station", 0, 0, UINT16_MAX),
-    };
-    size_t header = 0;
-    if (format->kind == PAYLOAD_VDIF)
-        header = vdif_header_bytes(format->vdif.legacy);
-    else if (format->kind == PAYLOAD_MARK5B)
-        header = MARK5B_HEADER_BYTES;
-    if (header && args_flag(args, "bare"))
-        format->sequence_bytes = 0;
-    format->stamp_offset = format->sequence_bytes + header;
-}
 
 /* SplitMix64. */
 static uint64_t next_noise(uint64_t *state)
@@ -58,7 +24,7 @@ void payload_init(struct payload *payload, const struct payload_format *format, 
     payload->slots = (unsigned)min_u64(MAX_DATAGRAM / size, PAYLOAD_MAX_BATCH);
 
     size_t bytes = payload->slots * size;
-    payload->pool = sys_alloc(2 * bytes + sizeof(uint64_t));
+    payload->pool = memory_resident(2 * bytes + sizeof(uint64_t));
     uint64_t state = tag;
     for (size_t at = 0; at < bytes; at += sizeof(uint64_t))
         wire_put64(payload->pool + at, next_noise(&state));

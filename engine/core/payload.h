@@ -2,7 +2,6 @@
 #ifndef UDPMON_PAYLOAD_H
 #define UDPMON_PAYLOAD_H
 
-#include "control/args.h"
 #include "core/frame.h"
 #include "core/wire.h"
 
@@ -36,7 +35,6 @@ struct payload {
     uint64_t first_frame;
 };
 
-void payload_format_from_args(struct payload_format *format, const struct args *args);
 static inline size_t payload_least_size(const struct payload_format *format)
 {
     return format->stamp_offset + WIRE_STAMP_BYTES;

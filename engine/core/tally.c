@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "control/emit.h"
-
 void tally_init(struct tally *tally)
 {
     memset(tally, 0, sizeof *tally);
@@ -161,18 +159,4 @@ void tally_settle(struct tally *tally, int64_t before)
     while (tally->oldest_jump < tally->next_jump &&
            jump_at(tally, tally->oldest_jump)->time < before)
         settle_below(tally, jump_at(tally, tally->oldest_jump)->to);
-}
-
-void tally_emit(const struct tally *tally)
-{
-    emit_u64("expected", tally->expected);
-    emit_u64("received", tally->received);
-    emit_u64("duplicated", tally->duplicated);
-    emit_u64("reordered", tally->reordered);
-    emit_u64("too-late", tally->too_late);
-    emit_u64("head", tally->head);
-    emit_u64("window", tally->window);
-    emit_i64("max-lateness-ns", tally->max_lateness);
-    hist_emit(&tally->extents, "extents");
-    hist_emit(&tally->runs, "runs");
 }

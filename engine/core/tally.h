@@ -67,7 +67,5 @@ static inline enum tally_kind tally_add(struct tally *tally, uint64_t sequence, 
 
 /* Gives up on the numbers that were skipped before this time. INT64_MAX settles everything. */
 void tally_settle(struct tally *tally, int64_t before);
-/* Adds the counts and histograms to an open event. */
-void tally_emit(const struct tally *tally);
 
 #endif

@@ -1,15 +1,15 @@
 #include "core/timeline.h"
 
-#include "control/emit.h"
-
 static void clear(struct timeline_slot *slot, int64_t start)
 {
     *slot =
         (struct timeline_slot){.start = start, .least_delay = INT64_MAX, .most_delay = INT64_MIN};
 }
 
-void timeline_init(struct timeline *timeline, unsigned flow, int64_t interval)
+void timeline_init(struct timeline *timeline, unsigned flow, int64_t interval,
+                   timeline_fn *on_interval)
 {
+    timeline->on_interval = on_interval;
     timeline->interval = interval;
     timeline->flow = flow;
     timeline->current = timeline->slots;
@@ -22,18 +22,7 @@ static void flush_slot(const struct timeline *timeline, struct timeline_slot *sl
 {
     if (timeline->interval == 0 || slot->received + slot->duplicated == 0)
         return;
-    emit_begin("interval");
-    emit_u64("flow", timeline->flow);
-    emit_i64("index", slot->start / timeline->interval);
-    emit_u64("received", slot->received);
-    emit_u64("duplicated", slot->duplicated);
-    emit_u64("reordered", slot->reordered);
-    if (slot->received) {
-        emit_i64("min-delay-ns", slot->least_delay);
-        emit_i64("max-delay-ns", slot->most_delay);
-        emit_double("jitter-ns", slot->jitter);
-    }
-    emit_end();
+    timeline->on_interval(timeline->flow, slot->start / timeline->interval, slot);
     clear(slot, slot->start);
 }
 

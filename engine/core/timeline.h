@@ -1,5 +1,5 @@
-/* Counts for each interval of send time. They go to the parent as "interval" events, which it adds
- * up: a late packet may bring a second event for an interval. */
+/* Counts for each interval of send time. They are handed on in parts, which add up: a late packet
+ * may bring a second part for an interval. */
 #ifndef UDPMON_TIMELINE_H
 #define UDPMON_TIMELINE_H
 
@@ -17,15 +17,19 @@ struct timeline_slot {
     double jitter;
 };
 
+typedef void timeline_fn(unsigned flow, int64_t index, const struct timeline_slot *slot);
+
 struct timeline {
-    int64_t interval; /* 0 for no events */
+    timeline_fn *on_interval;
+    int64_t interval; /* 0 for none */
     unsigned flow;
     struct timeline_slot *current;
     uint64_t span; /* of the current slot */
     struct timeline_slot slots[TIMELINE_SLOTS];
 };
 
-void timeline_init(struct timeline *timeline, unsigned flow, int64_t interval);
+void timeline_init(struct timeline *timeline, unsigned flow, int64_t interval,
+                   timeline_fn *on_interval);
 void timeline_move(struct timeline *timeline, int64_t sent);
 
 static inline struct timeline_slot *timeline_slot(struct timeline *timeline, int64_t sent)

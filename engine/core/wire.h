@@ -1,5 +1,5 @@
 /* Our bytes on the data path: control messages, and the stamp in each data packet.
- * Everything is little-endian, like VDIF and VTP. docs/develop/architecture.md has the exchange. */
+ * Everything is little-endian, like VDIF and VTP. docs/develop/engine.md has the exchange. */
 #ifndef UDPMON_WIRE_H
 #define UDPMON_WIRE_H
 

@@ -15,5 +15,3 @@ wrapped = $(shell sed -n 's/^[a-z].* __wrap_\([a-z_]*\).*/-Wl,--wrap=\1/p' $(1))
 
 $(BUILD)/fuzz-%: fuzz/%.c fuzz/input.h $(LIBRARY)
 	$(COMPILE) -fsanitize=fuzzer -no-pie $(call wrapped,$<) -o $@ $< $(LIBRARY)
-
-.SECONDARY: $(LIBRARY)

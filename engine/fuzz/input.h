@@ -58,6 +58,11 @@ static inline void input_change_values(struct input *input, struct wire_message 
     }
 }
 
+static inline void ignore_line(const char *line, size_t length)
+{
+    (void)line, (void)length;
+}
+
 /* A copy with nothing after it, so that ASan sees any read beyond it. Release it with free(). */
 static inline uint8_t *exact_copy(const uint8_t *bytes, size_t size)
 {

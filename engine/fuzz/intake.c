@@ -5,12 +5,13 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "control/output.h"
 #include "input.h"
 
 #define HOSTS 3
 #define FLOWS 2
 #define USUAL_SIZE 64
-#define MOST_JOINED 4
+#define MOST_MERGED 4
 
 static struct run {
     struct input input;
@@ -144,11 +145,11 @@ static size_t put_anything(uint8_t *out)
 
 static void send_datagram(void)
 {
-    static uint8_t bytes[(MOST_JOINED + 1) * MAX_DATAGRAM];
+    static uint8_t bytes[(MOST_MERGED + 1) * MAX_DATAGRAM];
     unsigned how = input_byte(&run.input);
     size_t segment = put_anything(bytes);
     size_t length = segment;
-    for (unsigned more = how & 1 ? input_below(&run.input, MOST_JOINED) : 0; more; more--)
+    for (unsigned more = how & 1 ? input_below(&run.input, MOST_MERGED) : 0; more; more--)
         length += put_anything(bytes + length);
     size_t written = length + WIRE_MESSAGE_BYTES;
     if (how & 2) {
@@ -243,10 +244,7 @@ static void set_up(unsigned choice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static FILE *nowhere;
-    if (!nowhere)
-        nowhere = freopen("/dev/null", "w", stdout);
-
+    output_divert(ignore_line);
     run = (struct run){.input = {bytes, size}};
     set_up(input_byte(&run.input));
     while (run.input.left)

@@ -4,8 +4,8 @@
 
 #include <errno.h>
 
+#include "control/orders.h"
 #include "input.h"
-#include "io/sys.h"
 #include "tx/mtu.h"
 #include "tx/ping.h"
 
@@ -37,19 +37,19 @@ static void pass_time(int64_t time)
     assert(run.now - run.quiet_since < LONGEST_QUIET);
 }
 
-int64_t __wrap_sys_now(void)
+static int64_t play_now(void)
 {
     pass_time(US);
     return run.now;
 }
 
-void __wrap_sys_wait(int fd, int64_t timeout)
+static void play_wait(struct port *port, int fd, int64_t timeout)
 {
-    (void)fd;
+    (void)port, (void)fd;
     pass_time(timeout >> input_below(&run.input, 4));
 }
 
-bool __wrap_sys_order(struct args *order)
+static bool play_order(struct args *order)
 {
     if (!rarely())
         return false;
@@ -57,16 +57,16 @@ bool __wrap_sys_order(struct args *order)
     return true;
 }
 
-bool __wrap_net_collect_errors(struct net_socket *sock)
+static bool play_collect_errors(struct port *port)
 {
     static const int errors[] = {0, 0, ECONNREFUSED, EHOSTUNREACH};
-    sock->path_errno = errors[input_below(&run.input, 4)];
-    return sock->path_errno;
+    port->path_errno = errors[input_below(&run.input, 4)];
+    return port->path_errno;
 }
 
-unsigned __wrap_net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+static unsigned play_send(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
 {
-    (void)sock;
+    (void)port;
     assert(size <= MAX_DATAGRAM && wire_decode(&run.request, TOKEN, bytes, size));
     if (!rarely())
         return count;
@@ -74,9 +74,9 @@ unsigned __wrap_net_send(struct net_socket *sock, const uint8_t *bytes, size_t s
     return 0;
 }
 
-uint64_t __wrap_net_drops(struct net_socket *sock)
+static uint64_t play_drops(struct port *port)
 {
-    return sock->drops;
+    return port->drops;
 }
 
 static size_t put_answer(uint8_t *out)
@@ -105,10 +105,10 @@ static void release_datagrams(void)
     }
 }
 
-size_t __wrap_net_receive(struct net_socket *sock, const struct net_datagram **result)
+static size_t play_receive(struct port *port, const struct net_datagram **result)
 {
     static struct net_datagram datagrams[MOST_AT_ONCE];
-    sock->drained = true;
+    port->drained = true;
     release_datagrams();
     size_t count = input_below(&run.input, MOST_AT_ONCE + 1);
     for (size_t i = 0; i < count; i++) {
@@ -123,6 +123,15 @@ size_t __wrap_net_receive(struct net_socket *sock, const struct net_datagram **r
     *result = datagrams;
     return count;
 }
+
+static const struct io PLAYED = {
+    .now = play_now,
+    .receive = play_receive,
+    .wait = play_wait,
+    .drops = play_drops,
+    .send = play_send,
+    .collect_errors = play_collect_errors,
+};
 
 static void ask(enum wire_type request, enum wire_type type)
 {
@@ -169,8 +178,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     run = (struct run){.input = {bytes, size}, .now = SECOND, .quiet_since = SECOND};
     run.link.flows = 1;
-    run.link.sockets[0].fd = -1;
-    run.link.sockets[0].family = input_below(&run.input, 2) ? AF_INET : AF_INET6;
+    io = &PLAYED;
+    orders_divert(play_order);
+    run.link.ports[0].local.any.sa_family = input_below(&run.input, 2) ? AF_INET : AF_INET6;
     memcpy(run.link.token, TOKEN, sizeof TOKEN);
     while (run.input.left)
         make_call();

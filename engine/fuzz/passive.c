@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "control/output.h"
 #include "input.h"
 #include "rx/passive_intake.h"
 
@@ -33,12 +34,12 @@ void __wrap_emit_double(const char *key, double value)
 }
 
 /* Printing these would take most of the time, and fuzz/intake.c covers it. */
-void __wrap_flow_emit(const struct flow *flow)
+void __wrap_report_flow(const struct flow *flow)
 {
     assert(flow->gaps.arrivals <= flow->tally.received);
 }
 
-void __wrap_tally_emit(const struct tally *tally)
+void __wrap_report_tally(const struct tally *tally)
 {
     assert(tally->received <= tally->expected);
 }
@@ -48,9 +49,9 @@ static uint64_t arrivals_of(const struct flow *flow)
     return flow ? flow->tally.received + flow->tally.duplicated + flow->tally.too_late : 0;
 }
 
-void __real_passive_stream_emit(const struct passive_stream *stream);
+void __real_report_passive_stream(const struct passive_stream *stream);
 
-void __wrap_passive_stream_emit(const struct passive_stream *stream)
+void __wrap_report_passive_stream(const struct passive_stream *stream)
 {
     uint64_t counted = arrivals_of(stream->flow) + stream->too_early;
     uint64_t placed = 0;
@@ -64,7 +65,7 @@ void __wrap_passive_stream_emit(const struct passive_stream *stream)
     counted += stream->format == PASSIVE_BARE ? stream->invalid : 0;
     assert(counted <= stream->range.count && counted + stream->untracked >= stream->range.count);
     run.in_streams += stream->range.count;
-    __real_passive_stream_emit(stream);
+    __real_report_passive_stream(stream);
 }
 
 static void deliver(unsigned port, const uint8_t *bytes, size_t length)
@@ -161,10 +162,7 @@ static void make_move(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    static FILE *nowhere;
-    if (!nowhere)
-        nowhere = freopen("/dev/null", "w", stdout);
-
+    output_divert(ignore_line);
     run = (struct run){.input = {bytes, size}, .now = 1000 * SECOND};
     for (unsigned i = 0; i < SENDERS; i++)
         run.senders[i] = (struct sender){.format = (enum passive_format)i,
@@ -179,7 +177,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     while (run.input.left)
         make_move();
     passive_intake_finish(&run.intake);
-    assert(run.delivered == run.in_streams + run.intake.strays + run.intake.crowded_out);
+    assert(run.delivered == run.in_streams + run.intake.strays + run.intake.turned_away);
     assert(run.intake.store.flows_left == ROOM && run.intake.store.backlog_left == BACKLOG);
     return 0;
 }

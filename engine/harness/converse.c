@@ -4,6 +4,7 @@
  *     datagram at= from= port= hex= [length= segment= tos= ttl= interface=]
  *     tick at= [drops=]
  *     admit, refuse and stop, as the parent would order them */
+#include "control/report.h"
 #include "rx/intake.h"
 #include "script.h"
 
@@ -11,11 +12,9 @@ static void print_answer(void *context, const struct net_route *route, const uin
                          size_t length)
 {
     const struct intake *intake = context;
-    char address[NET_ADDRESS_TEXT];
-    net_format(address, &route->peer);
     emit_begin("answer");
     emit_i64("at", intake->host.now);
-    emit_text("to", address);
+    report_address("to", &route->peer);
     emit_u64("port", ntohs(route->peer.v4.sin_port));
     script_emit_hex("hex", bytes, length);
     emit_end();
@@ -37,8 +36,7 @@ static void deliver(struct intake *intake, const struct args *line)
     };
     datagram.segment = script_count(line, "segment", (int64_t)datagram.length);
     intake->host.now = datagram.kernel_time = datagram.time = script_int(line, "at", 0);
-    net_parse(&datagram.route.peer, args_text(line, "from", ""),
-              (unsigned)script_count(line, "port", -1));
+    args_address(line, "from", "", (unsigned)script_count(line, "port", -1), &datagram.route.peer);
     intake_datagram(intake, &datagram);
     free(bytes);
 }

@@ -4,6 +4,8 @@
  *     packets first= sent= arrived= [count= stride= sent-step= arrived-step=]
  *     checkpoint
  *     finish                 reports a "flow" event */
+#include "control/report.h"
+#include "control/settings.h"
 #include "core/flow.h"
 #include "script.h"
 
@@ -28,7 +30,7 @@ int main(int argc, char **argv)
     struct args line;
     struct flow_options options;
     args_from_argv(&line, argc, argv);
-    flow_options_init(&options, &line);
+    settings_flows(&options, &line);
     struct flow *flow = flow_create(0, &options);
 
     while (script_next(&line)) {
@@ -42,13 +44,13 @@ int main(int argc, char **argv)
         } else if (args_verb_is(&line, "finish")) {
             flow_finish(flow);
             emit_begin("flow");
-            flow_emit(flow);
+            report_flow(flow);
             emit_end();
         } else {
-            emit_fatal("unknown verb", 0);
+            fatal("unknown verb", 0);
         }
     }
-    flow_options_emit(&options);
+    report_details(&options);
     free(flow);
     flow_options_free(&options);
     return 0;

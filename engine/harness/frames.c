@@ -3,6 +3,7 @@
  *     packets size= utc= first= [count= batch= tag= step= flow= time=]
  *     header ...             one VDIF header, from its fields
  *     epoch unix= */
+#include "control/settings.h"
 #include "core/payload.h"
 #include "script.h"
 
@@ -73,7 +74,7 @@ int main(int argc, char **argv)
     struct args line;
     struct payload_format format;
     args_from_argv(&line, argc, argv);
-    payload_format_from_args(&format, &line);
+    settings_payload(&format, &line);
     while (script_next(&line)) {
         if (args_verb_is(&line, "packets"))
             print_packets(&format, &line);
@@ -82,7 +83,7 @@ int main(int argc, char **argv)
         else if (args_verb_is(&line, "epoch"))
             print_epoch(&line);
         else
-            emit_fatal("unknown verb", 0);
+            fatal("unknown verb", 0);
     }
     return 0;
 }

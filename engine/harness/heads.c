@@ -1,8 +1,10 @@
 /* Skims a real socket on loopback. It reports its port, and then, for each line of stdin, the
- * length and the head of every packet that is queued. */
+ * length and the head of every packet until the port says that it is drained. With skim=0 it reads
+ * without GRO. */
 #include <stdio.h>
 
-#include "io/net.h"
+#include "io/address.h"
+#include "io/io.h"
 #include "script.h"
 
 static void report_packets(const struct net_datagram *datagram)
@@ -22,28 +24,32 @@ static void report_packets(const struct net_datagram *datagram)
     } while (at < datagram->captured);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    struct net_socket sock;
+    struct args line;
+    args_from_argv(&line, argc, argv);
+    struct port port;
     union net_address local;
-    net_parse(&local, "127.0.0.1", 0);
-    if (net_open_receiver(&sock, &local, 4 << 20) || !net_allow_joining(&sock))
-        emit_fatal("cannot listen", 0);
-    sock.skim = true;
-    net_local_address(&sock, &local);
+    address_parse(&local, "127.0.0.1", 0);
+    if (io->listen(&port, &local, 4 << 20))
+        fatal("cannot listen", 0);
+    port.skim = script_int(&line, "skim", 1);
+    if (port.skim)
+        io->enable_gro(&port);
     emit_begin("ready");
-    emit_u64("port", ntohs(local.v4.sin_port));
+    emit_u64("port", address_port(&port.local));
     emit_end();
 
-    struct args line;
     while (script_next(&line)) {
         const struct net_datagram *datagrams;
-        for (size_t count; (count = net_receive(&sock, &datagrams));) {
+        do {
+            size_t count = io->receive(&port, &datagrams);
             for (size_t i = 0; i < count; i++)
                 report_packets(&datagrams[i]);
-        }
+        } while (!port.drained);
         emit_begin("drained");
-        emit_bool("skim-failed", sock.skim_failed);
+        emit_bool("skim-failed", port.skim_failed);
+        emit_u64("drops", io->drops(&port));
         emit_end();
     }
     return 0;

@@ -4,6 +4,7 @@
  *     checkpoint
  *
  * The end of the script ends the streams, and reports a "step" event. */
+#include "control/report_passive.h"
 #include "rx/passive_intake.h"
 #include "script.h"
 
@@ -39,11 +40,9 @@ int main(int argc, char **argv)
         else if (args_verb_is(&line, "checkpoint"))
             passive_intake_checkpoint(&intake);
         else
-            emit_fatal("unknown verb", 0);
+            fatal("unknown verb", 0);
     }
     passive_intake_finish(&intake);
-    emit_begin("step");
-    passive_intake_emit(&intake);
-    emit_end();
+    report_passive_step(&intake, &(struct passive_sample){0});
     return 0;
 }

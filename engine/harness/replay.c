@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 #include "control/emit.h"
+#include "control/report.h"
+#include "control/settings.h"
 #include "core/flow.h"
-#include "io/sys.h"
 
 #define PATH_DELAY (20 * MS)
 #define DRIFT_SHIFT 16 /* 15.26 ppm */
@@ -83,20 +84,20 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < NOISE_VALUES; i++)
         replay.noise[i] = (uint16_t)(rand_r(&seed) % (replay.spacing / 4));
     struct flow_options options;
-    flow_options_init(&options, &args);
+    settings_flows(&options, &args);
     replay.flow = flow_create(0, &options);
     flow_begin(replay.flow, replay.spacing, 0);
 
-    int64_t began = sys_cpu_time();
+    int64_t began = io->cpu_time();
     deliver_all(&replay, (uint64_t)packets, (uint64_t)lost, (uint64_t)reordered);
     flow_finish(replay.flow);
-    int64_t cpu = max_i64(sys_cpu_time() - began, 1);
+    int64_t cpu = max_i64(io->cpu_time() - began, 1);
 
     emit_begin("replay");
-    flow_emit(replay.flow);
+    report_flow(replay.flow);
     emit_i64("cpu-ns", cpu);
     emit_double("packets-per-second", (double)packets * (double)SECOND / (double)cpu);
-    sys_emit_state(false);
+    report_process(false);
     emit_end();
     free(replay.flow);
     flow_options_free(&options);

@@ -9,6 +9,7 @@
 
 #include "control/args.h"
 #include "control/emit.h"
+#include "control/fatal.h"
 
 /* Room for the largest datagram in hexadecimal. */
 #define SCRIPT_LINE_BYTES (2 * MAX_DATAGRAM + 1024)

@@ -35,7 +35,7 @@ static bool read_heads(int fd, const struct net_datagram *alike, unsigned count,
 {
     if (alike->length <= alike->segment)
         return true;
-    if (alike->segment < SKIM_LEAST_SIZE)
+    if (alike->segment < PORT_LEAST_SKIM)
         return seek(fd, offset + 1) && read_each(fd, alike, count, 1, alike->length - 1, MSG_PEEK);
     for (size_t at = alike->segment; at < alike->length; at += alike->segment) {
         if (!seek(fd, offset + at) || !read_each(fd, alike, count, at, NET_HEAD_BYTES, MSG_PEEK))

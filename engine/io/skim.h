@@ -1,13 +1,11 @@
-/* Reads the head of each packet in datagrams that offload has joined, and leaves the rest uncopied.
+/* Reads the head of each packet in datagrams that GRO has merged, and leaves the rest uncopied.
  * The copy would be most of a fast receiver's work. */
 #ifndef UDPMON_SKIM_H
 #define UDPMON_SKIM_H
 
-#include "io/net.h"
+#include "io/io.h"
 
 #define SKIM_BATCH 16
-/* Smaller packets cost less to copy than to skip. */
-#define SKIM_LEAST_SIZE 4096
 
 /* Makes the next MSG_PEEK start at the first queued datagram. Returns whether the kernel can. */
 bool skim_begin(int fd);

@@ -1,11 +1,12 @@
 #include "rx/intake.h"
 
-#include "control/emit.h"
-#include "io/sys.h"
+#include "control/report.h"
+#include "control/report_receiver.h"
+#include "control/settings.h"
 
 /* How long the first station waits for the rest. */
 #define GATHER_TIME (3 * SECOND)
-/* Time for every station to ask again and hear when to start. */
+/* Time for every station to ask again and learn when to start. */
 #define START_NOTICE (400 * MS)
 #define STOP_EVERY (20 * MS)
 #define MAX_COUNT (INT64_MAX / MAX_FLOWS)
@@ -16,12 +17,12 @@ void intake_init(struct intake *intake, const struct args *args, intake_send_fn 
     memset(intake, 0, sizeof *intake);
     args_hex(args, "token", intake->token, sizeof intake->token);
     intake->tag = wire_tag(intake->token);
-    payload_format_from_args(&intake->format, args);
+    settings_payload(&intake->format, args);
     intake->check_payload = args_flag(args, "check-payload");
-    flow_options_init(&intake->options, args);
+    settings_flows(&intake->options, args);
     intake->send = send;
     intake->context = context;
-    intake->host.joined = 1;
+    intake->host.gro_packets = 1;
 
     intake->station_count = (unsigned)args_int(args, "stations", 1, 1, intake->options.flows);
     intake->flows_each = intake->options.flows / intake->station_count;
@@ -52,27 +53,6 @@ static void tell(struct intake *intake, struct station *station, struct wire_mes
     message->first_flow = (uint8_t)station->first_flow;
     wire_encode(bytes, intake->token, message);
     intake->send(intake->context, &station->route, bytes, length);
-}
-
-static void announce(const char *event, const struct station *station)
-{
-    emit_begin(event);
-    emit_u64("station", station->first_flow);
-    emit_u64("largest-probe", station->largest_probe);
-    emit_end();
-}
-
-static void announce_peer(const struct station *station, int interface)
-{
-    char text[NET_ADDRESS_TEXT];
-    emit_begin("peer");
-    emit_u64("station", station->first_flow);
-    net_format(text, &station->route.peer);
-    emit_text("address", text);
-    net_format(text, &station->route.local);
-    emit_text("local", text);
-    emit_i64("interface", interface);
-    emit_end();
 }
 
 static bool start_is_sane(const struct intake *intake, const struct wire_message *start)
@@ -152,7 +132,7 @@ static void converse(struct intake *intake, struct station *station,
 {
     bool admitted = station->state >= STATION_IDLE;
     if (request->type == WIRE_BYE) {
-        announce("bye", station);
+        report_presence("bye", station);
     } else if (request->type == WIRE_END && admitted) {
         take_end(station, request, time, answer);
     } else if (admitted && !station->stop) {
@@ -190,7 +170,7 @@ static bool take_message(struct intake *intake, const struct net_datagram *datag
             return false;
         station->state = STATION_PENDING;
         station->route = datagram->route;
-        announce_peer(station, datagram->interface);
+        report_peer(station, datagram->interface);
     } else if (!net_same_host(&station->route.peer, &datagram->route.peer)) {
         return false; /* The parent's decision was about the other address. */
     }
@@ -202,7 +182,7 @@ static bool take_message(struct intake *intake, const struct net_datagram *datag
     converse(intake, station, &request, length, datagram->kernel_time, &answer);
     if (answer.type) {
         answer.value[WIRE_CLOCK] = request.value[WIRE_CLOCK];
-        answer.value[WIRE_TURNAROUND] = max_i64(sys_now() - datagram->kernel_time, 0);
+        answer.value[WIRE_TURNAROUND] = max_i64(io->now() - datagram->kernel_time, 0);
         /* Every echo is of one size, so that only the forward direction sets the latency slope. */
         tell(intake, station, &answer,
              answer.type == WIRE_ECHO ? WIRE_SHORTEST_MESSAGE
@@ -262,8 +242,8 @@ void intake_datagram(struct intake *intake, const struct net_datagram *datagram)
             intake->foreign++;
         at += length;
     } while (at < datagram->captured);
-    if (ours > intake->host.joined)
-        intake->host.joined = ours;
+    if (ours > intake->host.gro_packets)
+        intake->host.gro_packets = ours;
 }
 
 static void send_status(struct intake *intake, struct station *station)
@@ -299,7 +279,7 @@ void intake_tick(struct intake *intake)
         if (checkpoint && station_in_step(station))
             station_checkpoint(station, &intake->host);
         if (alive && station->state == STATION_IDLE && now - station->last_message < SECOND)
-            announce("alive", station);
+            report_still_alive(station);
     }
 }
 
@@ -332,9 +312,9 @@ void intake_finish(struct intake *intake)
         if (station_in_step(station))
             station_conclude(station, &intake->host);
         if (station->state != STATION_ABSENT)
-            announce("alive", station);
+            report_presence("alive", station);
     }
-    flow_options_emit(&intake->options);
+    report_details(&intake->options);
 }
 
 double intake_packet_rate(const struct intake *intake, size_t *size)

@@ -3,6 +3,7 @@
 #ifndef UDPMON_INTAKE_H
 #define UDPMON_INTAKE_H
 
+#include "control/args.h"
 #include "rx/station.h"
 
 typedef void intake_send_fn(void *context, const struct net_route *route, const uint8_t *bytes,

@@ -1,6 +1,7 @@
 #include "rx/passive_intake.h"
 
-#include "control/emit.h"
+#include "control/report_passive.h"
+#include "control/settings.h"
 #include "core/passive_count.h"
 
 /* Packets that must agree before they are a stream; fewer are strays. */
@@ -19,17 +20,9 @@ void passive_intake_init(struct passive_intake *intake, const struct args *args)
         .duration = args_int(args, "duration-ns", MAX_TIME, 1, MAX_TIME),
         .closes_at = INT64_MAX,
     };
-    passive_store_init(&intake->store, args);
-    const char *peer = args_text(args, "peer", NULL);
-    if (peer)
-        net_parse(&intake->only_peer, peer, 0);
-}
-
-static void emit_address(const char *key, const union net_address *address)
-{
-    char text[NET_ADDRESS_TEXT];
-    net_format(text, address);
-    emit_text(key, text);
+    settings_passive(&intake->store, args);
+    if (args_text(args, "peer", NULL))
+        args_address(args, "peer", "", 0, &intake->only_peer);
 }
 
 static void note_strays(struct passive_intake *intake, uint64_t count, size_t size,
@@ -44,9 +37,7 @@ static void end_stream(struct passive_intake *intake, struct passive_stream *str
 {
     if (stream->id) {
         passive_finish(stream);
-        emit_begin("stream");
-        passive_stream_emit(stream);
-        emit_end();
+        report_passive_stream(stream);
     } else {
         note_strays(intake, stream->range.count, stream->size, &stream->route.peer);
     }
@@ -74,24 +65,12 @@ static struct passive_stream *quietest(const struct passive_intake *intake, bool
 
 static void announce(struct passive_intake *intake, struct passive_stream *stream)
 {
-    static const char *const names[] = {"mark5b", "vdif", "vdif", "udpmon"};
     if (intake->found == 0) {
         intake->store.start = stream->range.first_at;
         intake->closes_at = min_i64(intake->closes_at, intake->store.start + intake->duration);
     }
     stream->id = ++intake->found;
-    emit_begin("found");
-    emit_u64("stream", stream->id);
-    emit_address("address", &stream->route.peer);
-    emit_u64("port", ntohs(stream->route.peer.v4.sin_port));
-    emit_address("local", &stream->route.local);
-    emit_i64("interface", stream->interface);
-    emit_text("format", names[stream->format]);
-    emit_bool("vtp", stream->format <= PASSIVE_VTP);
-    if (stream->thread_count)
-        emit_bool("legacy", stream->threads[0].header.legacy);
-    emit_u64("size", stream->size);
-    emit_end();
+    report_passive_found(stream);
 }
 
 static bool same_socket(const union net_address *a, const union net_address *b)
@@ -150,7 +129,7 @@ static struct passive_stream *begin_stream(struct passive_intake *intake,
         struct passive_stream *spare = quietest(intake, true, datagram->time - DORMANT);
         struct passive_stream *unproven = quietest(intake, false, INT64_MAX);
         if (!spare && !unproven) {
-            intake->crowded_out++;
+            intake->turned_away++;
             return NULL;
         }
         end_stream(intake, unproven ? unproven : spare);
@@ -251,24 +230,4 @@ void passive_intake_finish(struct passive_intake *intake)
     while (intake->open)
         end_stream(intake, intake->streams[0]);
     passive_store_free(&intake->store);
-}
-
-void passive_intake_emit(const struct passive_intake *intake)
-{
-    emit_i64("start-ns", intake->store.start);
-    emit_u64("strays", intake->strays);
-    emit_u64("crowded-out", intake->crowded_out);
-    if (intake->strays) {
-        emit_u64("stray-size", intake->stray_size);
-        emit_address("stray-address", &intake->stray_peer);
-    }
-    emit_list("streams");
-    for (unsigned i = 0; i < intake->open; i++) {
-        if (intake->streams[i]->id == 0)
-            continue;
-        emit_object(NULL);
-        passive_stream_emit_counts(intake->streams[i]);
-        emit_object_end();
-    }
-    emit_list_end();
 }

@@ -2,6 +2,7 @@
 #ifndef UDPMON_PASSIVE_INTAKE_H
 #define UDPMON_PASSIVE_INTAKE_H
 
+#include "control/args.h"
 #include "core/passive_stream.h"
 
 #define PASSIVE_MAX_STREAMS 64
@@ -27,7 +28,7 @@ struct passive_intake {
     int64_t closes_at;    /* from then on, only packets that were overtaken are taken */
 
     uint64_t strays;
-    uint64_t crowded_out;
+    uint64_t turned_away;
     size_t stray_size; /* of the latest */
     union net_address stray_peer;
     struct passive_stray kept[PASSIVE_KEPT_STRAYS];
@@ -42,7 +43,5 @@ void passive_intake_catch_up(struct passive_intake *intake);
 void passive_intake_checkpoint(struct passive_intake *intake);
 /* Ends every stream, and frees everything. */
 void passive_intake_finish(struct passive_intake *intake);
-/* Adds the strays and the counts of the open streams to an open event. */
-void passive_intake_emit(const struct passive_intake *intake);
 
 #endif

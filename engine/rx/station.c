@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "control/emit.h"
-#include "io/sys.h"
+#include "control/report_receiver.h"
 
 /* Even when every packet is in, a duplicate may follow. */
 #define LINGER (20 * MS)
@@ -74,12 +73,8 @@ void station_begin(struct station *station, const struct wire_message *start, in
     uint64_t burst_size = min_u64((uint64_t)start->value[WIRE_BURST], station->count);
     for (unsigned i = 0; i < station->flow_count; i++)
         flow_begin(station->flows[i], station->spacing, burst_size);
-    station->cpu_at_start = sys_cpu_time();
-
-    emit_begin("started");
-    emit_u64("station", station->first_flow);
-    emit_u64("step", station->step);
-    emit_end();
+    station->cpu_at_start = io->cpu_time();
+    report_station_started(station);
 }
 
 struct wire_message station_summary(const struct station *station, enum wire_type type,
@@ -96,7 +91,7 @@ struct wire_message station_summary(const struct station *station, enum wire_typ
             max_i64(message.value[WIRE_SPAN], flow->gaps.last - flow->gaps.first);
     }
     message.value[WIRE_CLASSES] = station->class_mask ? message.value[WIRE_CLASSES] + 1 : 0;
-    message.value[WIRE_DROPS] = (int64_t)((host->drops - station->began.drops) * host->joined);
+    message.value[WIRE_DROPS] = (int64_t)((host->drops - station->began.drops) * host->gro_packets);
     return message;
 }
 
@@ -114,61 +109,18 @@ bool station_step_is_over(const struct station *station, const struct host_sampl
            host->now - station->ended_at > LONGEST_DRAIN;
 }
 
-static void emit_set(const char *key, const uint64_t *bits, unsigned count)
-{
-    emit_list(key);
-    for (unsigned i = 0; i < count; i++) {
-        if (bits[i / 64] >> i % 64 & 1)
-            emit_u64(NULL, i);
-    }
-    emit_list_end();
-}
-
-static void report(const struct station *station, const char *event, const struct host_sample *host)
-{
-    emit_begin(event);
-    emit_u64("station", station->first_flow);
-    emit_u64("step", station->step);
-    emit_bool("ended", station->state == STATION_DRAINING);
-    emit_i64("elapsed-ns", host->now - station->began.now);
-    emit_i64("silent-ns", host->now - station->last_data);
-    emit_i64("cpu-ns", sys_cpu_time() - station->cpu_at_start);
-    emit_u64("drops-before", station->began.drops);
-    emit_u64("drops-after", host->drops);
-    emit_u64("joined", host->joined);
-    if (station->reference.pool)
-        emit_u64("corrupted", station->corrupted);
-    emit_u64("ecn-marked", station->ecn_marked);
-    emit_set("dscp", &station->dscps, 64);
-    emit_set("ttl", station->ttls, 256);
-    emit_list("interfaces");
-    for (unsigned i = 0; i < station->interface_count; i++)
-        emit_i64(NULL, station->interfaces[i]);
-    emit_list_end();
-    emit_list("flows");
-    for (unsigned i = 0; i < station->flow_count; i++) {
-        emit_object(NULL);
-        flow_emit(station->flows[i]);
-        if (station->class_mask)
-            emit_counts("received-by-class", station->flows[i]->by_class, WIRE_CLASS_COUNT);
-        emit_object_end();
-    }
-    emit_list_end();
-    emit_end();
-}
-
 void station_checkpoint(struct station *station, const struct host_sample *host)
 {
     for (unsigned i = 0; i < station->flow_count; i++)
         flow_checkpoint(station->flows[i]);
-    report(station, "progress", host);
+    report_station_progress(station, host);
 }
 
 void station_conclude(struct station *station, const struct host_sample *host)
 {
     for (unsigned i = 0; i < station->flow_count; i++)
         flow_finish(station->flows[i]);
-    report(station, "step", host);
+    report_station_step(station, host);
     station->outcome = station_summary(station, WIRE_OUTCOME, host);
     station->concluded = true;
     station->state = STATION_IDLE;

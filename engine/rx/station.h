@@ -2,9 +2,9 @@
 #ifndef UDPMON_STATION_H
 #define UDPMON_STATION_H
 
+#include "core/datagram.h"
 #include "core/flow.h"
 #include "core/payload.h"
-#include "io/net.h"
 
 #define STATION_INTERFACES 8
 
@@ -21,7 +21,7 @@ enum station_state {
 struct host_sample {
     int64_t now;
     uint64_t drops;
-    unsigned joined; /* most datagrams that one read, and so one drop, has stood for */
+    unsigned gro_packets; /* most packets that one datagram, and so one drop, has held */
 };
 
 struct station {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "io/sys.h"
+#include "control/orders.h"
 
 #define FIRST_RETRY (2 * MS)
 #define SLOWEST_RETRY (50 * MS)
@@ -28,14 +28,14 @@ static void halt(struct link *link, enum link_status why)
 void link_begin_step(struct link *link, uint16_t step)
 {
     link->step = step;
-    link->step_began = sys_now();
+    link->step_began = io->now();
     link->statuses = (struct statuses){0};
 }
 
 static void take_orders(struct link *link)
 {
     struct args order;
-    while (!link->quit && sys_order(&order)) {
+    while (!link->quit && orders_next(&order)) {
         link->quit = args_verb_is(&order, "quit");
         halt(link, LINK_STOPPED); /* Only "stop" and "quit" may come during a step. */
     }
@@ -43,17 +43,17 @@ static void take_orders(struct link *link)
 
 static void take_errors(struct link *link, int64_t now)
 {
-    struct net_socket *sock = &link->sockets[0];
-    net_collect_errors(sock);
-    if (sock->path_errno)
-        link->last_errno = sock->path_errno;
-    if (sock->path_errno == ECONNREFUSED && link->last_message) {
+    struct port *port = &link->ports[0];
+    io->collect_errors(port);
+    if (port->path_errno)
+        link->last_errno = port->path_errno;
+    if (port->path_errno == ECONNREFUSED && link->last_message) {
         if (link->refused_since <= link->last_message)
             link->refused_since = now;
         else if (now - link->refused_since > REFUSED_FOR)
             halt(link, LINK_PEER_GONE);
     }
-    sock->path_errno = 0;
+    port->path_errno = 0;
 }
 
 static void take_answer(struct link *link, const struct wire_message *message, int64_t arrived)
@@ -87,24 +87,24 @@ static void take_message(struct link *link, const struct net_datagram *datagram)
     }
 }
 
-static void read_socket(struct link *link, int64_t now)
+static void read_port(struct link *link, int64_t now)
 {
     take_errors(link, now);
     for (int reads = 0; reads < READS_PER_POLL; reads++) {
         const struct net_datagram *datagrams;
-        size_t count = net_receive(&link->sockets[0], &datagrams);
+        size_t count = io->receive(&link->ports[0], &datagrams);
         for (size_t i = 0; i < count; i++)
             take_message(link, &datagrams[i]);
-        if (link->sockets[0].drained)
+        if (link->ports[0].drained)
             break;
     }
 }
 
 void link_poll(struct link *link)
 {
-    int64_t now = sys_now();
+    int64_t now = io->now();
     take_orders(link);
-    read_socket(link, now);
+    read_port(link, now);
     if (link->give_up && link->last_message &&
         now - max_i64(link->last_message, link->step_began) > link->give_up)
         halt(link, LINK_PEER_SILENT);
@@ -116,9 +116,9 @@ bool link_send(struct link *link, struct wire_message *message, size_t size)
     message->first_flow = (uint8_t)link->first_flow;
     message->flows = (uint8_t)link->flows;
     message->step = link->step;
-    message->value[WIRE_CLOCK] = link->last_request = max_i64(sys_now(), link->last_request + 1);
+    message->value[WIRE_CLOCK] = link->last_request = max_i64(io->now(), link->last_request + 1);
     wire_encode(bytes, link->token, message);
-    if (net_send(&link->sockets[0], bytes, size, 1))
+    if (io->send(&link->ports[0], bytes, size, 1))
         return true;
     link->last_errno = errno;
     return false;
@@ -127,13 +127,13 @@ bool link_send(struct link *link, struct wire_message *message, size_t size)
 /* Waits for the socket or the parent, and greets a receiver again that has had nothing lately. */
 static void keep_alive_until(struct link *link, int64_t deadline)
 {
-    int64_t now = sys_now();
+    int64_t now = io->now();
     if (link->last_message && link->halt == LINK_OK) {
         if (now - link->last_request >= KEEPALIVE_EVERY)
             link_send(link, &(struct wire_message){.type = WIRE_HELLO}, WIRE_SHORTEST_MESSAGE);
         deadline = min_i64(deadline, link->last_request + KEEPALIVE_EVERY);
     }
-    sys_wait(link->sockets[0].fd, deadline - now);
+    orders_wait(&link->ports[0], deadline - now);
 }
 
 void link_wait(struct link *link, int64_t deadline)
@@ -144,8 +144,8 @@ void link_wait(struct link *link, int64_t deadline)
 
 void link_idle(struct link *link)
 {
-    keep_alive_until(link, sys_now() + SECOND);
-    read_socket(link, sys_now());
+    keep_alive_until(link, io->now() + SECOND);
+    read_port(link, io->now());
 }
 
 /* What link_ask is waiting for. */
@@ -181,7 +181,7 @@ static enum link_status repeat(struct link *link, struct wire_message request,
             return link->halt;
         if (may_be_told_to_wait)
             deadline = max_i64(deadline, link->last_message + patience);
-        int64_t now = sys_now();
+        int64_t now = io->now();
         if (now >= deadline && next)
             return LINK_NO_ANSWER;
         if (now >= next) {
@@ -197,7 +197,7 @@ static enum link_status repeat(struct link *link, struct wire_message request,
 enum link_status link_ask(struct link *link, struct wire_message request, enum wire_type type,
                           int64_t patience, struct link_answer *answer)
 {
-    struct question question = {type, max_i64(sys_now(), link->last_request + 1), answer, false};
+    struct question question = {type, max_i64(io->now(), link->last_request + 1), answer, false};
     link->listener = (struct link_listener){match_answer, &question};
     enum link_status status = repeat(link, request, &question, patience + 2 * link->round_trip);
     link->listener.take = NULL;

@@ -1,10 +1,10 @@
-/* The sender's side of the conversation on the data path. It runs on the first flow's socket. */
+/* The sender's side of the conversation on the data path. It runs on the first flow's port. */
 #ifndef UDPMON_LINK_H
 #define UDPMON_LINK_H
 
 #include "core/statuses.h"
 #include "core/wire.h"
-#include "io/net.h"
+#include "io/io.h"
 
 /* How a step ended. */
 enum link_status {
@@ -34,7 +34,7 @@ struct link {
     uint8_t token[WIRE_TOKEN_BYTES];
     unsigned first_flow;
     unsigned flows;
-    struct net_socket sockets[MAX_FLOWS];
+    struct port ports[MAX_FLOWS];
     bool blind;      /* the far end is not ours: send it nothing but data, and expect nothing */
     int64_t give_up; /* the longest silence that a step outlasts; 0 for any */
 

@@ -2,12 +2,11 @@
 
 #include <errno.h>
 
-#include "io/sys.h"
-
 #define SIZES_PER_ROUND 21 /* Three rounds then find one size among 10,000. */
 #define MOST_PROBES 1024
 /* The search sends at 16 Mbit/s at most, and never back to back. */
 #define NS_PER_BYTE 500
+#define SLOWEST_NS_PER_BYTE (16 * NS_PER_BYTE)
 #define SHORTEST_GAP (250 * US)
 /* Probes that decide the answer go so slowly that no policer or queue is likely to drop them. */
 #define DECIDING_GAP (20 * MS)
@@ -25,6 +24,8 @@ struct search {
     size_t passes;
     size_t refused;   /* the smallest size that the kernel would not send */
     int64_t answered; /* when the newest request that has been echoed was sent */
+    int64_t ns_per_byte;
+    unsigned trusted; /* the first probe whose loss bounds the search */
     unsigned count;
     struct probe {
         int64_t sent_at;
@@ -72,8 +73,9 @@ static void send_probe(struct search *search, size_t size, bool deciding)
         search->refused = size;
         return;
     }
-    int64_t gap = max_i64((int64_t)size * NS_PER_BYTE, deciding ? DECIDING_GAP : SHORTEST_GAP);
-    for (int64_t next = link->last_request + gap; !is_over(search) && sys_now() < next;)
+    int64_t gap =
+        max_i64((int64_t)size * search->ns_per_byte, deciding ? DECIDING_GAP : SHORTEST_GAP);
+    for (int64_t next = link->last_request + gap; !is_over(search) && io->now() < next;)
         link_wait(link, next);
 }
 
@@ -82,9 +84,9 @@ static bool close_round(struct search *search)
 {
     struct link *link = search->link;
     int64_t since = link->last_request;
-    int64_t deadline = sys_now() + PATIENCE + 2 * link->round_trip;
+    int64_t deadline = io->now() + PATIENCE + 2 * link->round_trip;
     for (int64_t next = 0; search->answered <= since && !is_over(search);) {
-        int64_t now = sys_now();
+        int64_t now = io->now();
         if (now >= deadline && next)
             return false;
         if (now >= next) {
@@ -100,28 +102,38 @@ static bool close_round(struct search *search)
 static size_t smallest_failed(const struct search *search)
 {
     size_t fails = min_u64(search->wanted, search->refused);
-    for (unsigned i = 0; i < search->count; i++) {
+    for (unsigned i = search->trusted; i < search->count; i++) {
         if (search->probes[i].size > search->passes)
             fails = min_u64(fails, search->probes[i].size);
     }
     return fails;
 }
 
+/* The share that was lost of the probes that were small enough to pass. It is never 0 or 1. */
+static double loss_ratio(const struct search *search)
+{
+    unsigned sent = 0, lost = 0;
+    for (unsigned i = 0; i < search->count; i++) {
+        sent += search->probes[i].size <= search->passes;
+        lost += search->probes[i].size <= search->passes && !search->probes[i].echoed;
+    }
+    return (lost + 0.5) / (sent + 1);
+}
+
 /* How many more deciding probes must be lost, at `size` or between it and what passes, to show
- * that it does not pass. That depends on how many of the probes that could pass were lost. */
+ * that it does not pass. */
 static unsigned losses_needed(const struct search *search, size_t size)
 {
     if (size >= search->refused)
         return 0;
-    unsigned small = 0, small_lost = 0, lost = 0, needed = 0;
-    for (const struct probe *probe = search->probes; probe < search->probes + search->count;
-         probe++) {
-        small += probe->size <= search->passes;
-        small_lost += probe->size <= search->passes && !probe->echoed;
+    unsigned lost = 0, needed = 0;
+    for (unsigned i = 0; i < search->count; i++) {
+        const struct probe *probe = &search->probes[i];
         lost += probe->size > search->passes && probe->size <= size && probe->deciding;
     }
+    double ratio = loss_ratio(search);
     for (double chance = 1; needed < LEAST_DECIDING || chance > CHANCE; needed++)
-        chance *= (small_lost + 0.5) / (small + 1);
+        chance *= ratio;
     return needed > lost ? needed - lost : 0;
 }
 
@@ -135,7 +147,7 @@ static void decide(struct search *search, size_t size, unsigned probes)
 static void narrow(struct search *search, size_t fails)
 {
     static const size_t mtus[] = {1500, 9000};
-    size_t headers = search->link->sockets[0].family == AF_INET ? 28 : 48;
+    size_t headers = search->link->ports[0].local.any.sa_family == AF_INET ? 28 : 48;
     size_t passes = search->passes;
     size_t sizes = min_u64(fails - passes, SIZES_PER_ROUND + 1);
     for (int copy = 0; copy < 2; copy++) {
@@ -154,7 +166,8 @@ static void narrow(struct search *search, size_t fails)
 static enum link_status run_search(struct search *search, bool *exact)
 {
     struct link *link = search->link;
-    int64_t deadline = sys_now() + SEARCH_TIME + SEARCH_ROUND_TRIPS * link->round_trip;
+    int64_t deadline = io->now() + SEARCH_TIME + SEARCH_ROUND_TRIPS * link->round_trip;
+    size_t fails = search->wanted;
     decide(search, search->wanted, 3);
     for (bool sent = search->count > 0;; sent = true) {
         bool alive = !sent || close_round(search);
@@ -162,14 +175,20 @@ static enum link_status run_search(struct search *search, bool *exact)
             return link->halt;
         if (!alive)
             return LINK_NO_ANSWER;
-        size_t fails = smallest_failed(search);
+        /* If a size that had failed has passed after all, the other losses so far prove nothing. */
+        if (search->passes >= fails)
+            search->trusted = search->count;
+        fails = smallest_failed(search);
         bool adjacent = fails == search->passes + 1;
         unsigned needed = losses_needed(search, fails);
         *exact = adjacent && needed == 0;
         if (*exact)
             return LINK_TOO_LARGE;
-        if (sys_now() >= deadline)
+        if (io->now() >= deadline)
             break;
+        /* Heavy loss may be our own doing, on a path that is slower than the search. */
+        if (search->passes > WIRE_MESSAGE_BYTES && loss_ratio(search) > 0.3)
+            search->ns_per_byte = min_i64(4 * search->ns_per_byte, SLOWEST_NS_PER_BYTE);
         if (adjacent)
             decide(search, fails, (unsigned)min_u64(needed, MOST_DECIDING));
         else
@@ -193,8 +212,11 @@ enum link_status mtu_probe(struct mtu *mtu, struct link *link, size_t size)
     if (mtu->exact)
         return LINK_TOO_LARGE;
 
-    search =
-        (struct search){.link = link, .wanted = size, .passes = mtu->passes, .refused = SIZE_MAX};
+    search = (struct search){.link = link,
+                             .wanted = size,
+                             .passes = mtu->passes,
+                             .refused = SIZE_MAX,
+                             .ns_per_byte = NS_PER_BYTE};
     link->listener = (struct link_listener){take_echo, &search};
     enum link_status status = run_search(&search, &mtu->exact);
     link->listener.take = NULL;

@@ -1,8 +1,5 @@
 #include "tx/ping.h"
 
-#include "control/emit.h"
-#include "io/sys.h"
-
 #define TIMEOUT (500 * MS)
 
 struct ping {
@@ -68,7 +65,7 @@ static int64_t deadline_of(const struct ping *ping, const struct request *reques
 static void await_answer(struct ping *ping, const struct request *request)
 {
     while (!request->answered && ping->link->halt == LINK_OK &&
-           sys_now() < deadline_of(ping, request))
+           io->now() < deadline_of(ping, request))
         link_wait(ping->link, deadline_of(ping, request));
 }
 
@@ -83,8 +80,8 @@ static void send_requests(struct ping *ping, const struct ping_plan *plan, int64
         /* Even a sender that is behind reads its answers between any two requests. */
         do
             link_wait(link, next);
-        while (link->halt == LINK_OK && sys_now() < next);
-        if (link->halt != LINK_OK || (figures->sent && sys_now() >= end))
+        while (link->halt == LINK_OK && io->now() < next);
+        if (link->halt != LINK_OK || (figures->sent && io->now() >= end))
             return;
 
         struct wire_message probe = {.type = WIRE_PROBE, .value[WIRE_SIZE] = (int64_t)plan->size};
@@ -106,8 +103,8 @@ enum link_status ping_run(struct ping_figures *figures, struct link *link,
     ping.figures = figures;
     ping.link = link;
     ping.count = 0;
-    uint64_t drops = net_drops(&link->sockets[0]);
-    int64_t start = sys_now();
+    uint64_t drops = io->drops(&link->ports[0]);
+    int64_t start = io->now();
 
     link->listener = (struct link_listener){take_echo, &ping};
     send_requests(&ping, plan, start);
@@ -117,24 +114,12 @@ enum link_status ping_run(struct ping_figures *figures, struct link *link,
     link->listener.take = NULL;
 
     /* After a stop, requests that were not given their time do not count as sent. */
-    int64_t now = sys_now();
+    int64_t now = io->now();
     for (uint64_t number = oldest(&ping); number < ping.count && link->halt != LINK_OK; number++) {
         const struct request *request = request_at(&ping, number);
         figures->sent -= !request->answered && now < deadline_of(&ping, request);
     }
     figures->elapsed = now - start;
-    figures->drops = net_drops(&link->sockets[0]) - drops;
+    figures->drops = io->drops(&link->ports[0]) - drops;
     return link->halt;
-}
-
-void ping_emit(const struct ping_figures *ping)
-{
-    emit_u64("sent", ping->sent);
-    emit_u64("received", ping->received);
-    emit_u64("refused", ping->refused);
-    emit_i64("min-ns", ping->shortest);
-    hist_emit(&ping->round_trips, "round-trips");
-    emit_i64("elapsed-ns", ping->elapsed);
-    emit_u64("drops", ping->drops);
-    emit_u64("peer-drops", ping->peer_drops);
 }

@@ -29,7 +29,5 @@ struct ping_figures {
 
 enum link_status ping_run(struct ping_figures *figures, struct link *link,
                           const struct ping_plan *plan);
-/* Adds the figures to an open event. */
-void ping_emit(const struct ping_figures *figures);
 
 #endif

@@ -1,7 +1,9 @@
 #include "tx/sender.h"
 
-#include "control/emit.h"
-#include "io/sys.h"
+#include "control/fatal.h"
+#include "control/orders.h"
+#include "control/report_sender.h"
+#include "control/settings.h"
 #include "tx/mtu.h"
 #include "tx/ping.h"
 #include "tx/stream.h"
@@ -17,26 +19,20 @@ struct sender {
     struct mtu mtu;
 };
 
-static void open_sockets(struct link *link, const struct args *args)
+static void open_ports(struct link *link, const struct args *args)
 {
     union net_address local, peer;
-    net_parse(&peer, args_text(args, "peer", ""), (unsigned)args_int(args, "port", 0, 1, 65535));
-    net_parse(&local, args_text(args, "local", peer.any.sa_family == AF_INET ? "0.0.0.0" : "::"),
-              (unsigned)args_int(args, "local-port", 0, 0, 65535));
+    args_address(args, "peer", "", (unsigned)args_int(args, "port", 0, 1, 65535), &peer);
+    args_address(args, "local", peer.any.sa_family == AF_INET ? "0.0.0.0" : "::",
+                 (unsigned)args_int(args, "local-port", 0, 0, 65535), &local);
     int tos = (int)args_int(args, "tos", 0, 0, 255);
     int buffer = (int)args_int(args, "buffer", 4 << 20, 1, INT32_MAX);
     for (unsigned i = 0; i < link->flows; i++) {
-        int error = net_open_sender(&link->sockets[i], &local, &peer, tos, buffer);
+        int error = io->connect(&link->ports[i], &local, &peer, tos, buffer);
         if (error)
-            emit_fatal("cannot open the sending socket", error);
+            fatal("cannot open the sending socket", error);
     }
-    char text[NET_ADDRESS_TEXT];
-    net_local_address(&link->sockets[0], &local);
-    net_format(text, &local);
-    emit_begin("ready");
-    emit_text("address", text);
-    emit_i64("buffer-granted", link->sockets[0].buffer_granted);
-    emit_end();
+    report_sender_ready(link);
 }
 
 /* Makes sure that the receiver is there and that packets of this size reach it. */
@@ -56,22 +52,13 @@ static enum link_status greet_and_probe(struct sender *sender, size_t size)
     return link->halt != LINK_OK ? link->halt : mtu_probe(&sender->mtu, link, size);
 }
 
-static void begin_report(const struct sender *sender, enum link_status status, size_t size)
+/* Begins a step of any kind. */
+static struct step_result begin_step(struct sender *sender, size_t size)
 {
-    const struct link *link = &sender->link;
-    emit_begin("step");
-    emit_u64("step", link->step);
-    emit_text("status", link_status_name(status));
-    emit_bool("answered", sender->greeted);
-    emit_bool("size-passed", size <= sender->mtu.passes);
-    if (sender->mtu.exact && size > sender->mtu.passes)
-        emit_u64("largest-size", sender->mtu.passes);
-    if (link->round_trip)
-        emit_i64("round-trip-ns", link->round_trip);
-    if (link->peer_stop)
-        emit_u64("peer-stop", link->peer_stop);
-    if (link->last_errno)
-        emit_text("network-error", strerror(link->last_errno));
+    struct step_result result = {.size = size, .mtu = &sender->mtu};
+    result.status = greet_and_probe(sender, size);
+    result.greeted = sender->greeted;
+    return result;
 }
 
 static struct stream_plan read_plan(const struct sender *sender, const struct args *order)
@@ -115,7 +102,7 @@ static enum link_status agree_start(struct link *link, const struct stream_plan 
             return status;
     }
     int64_t wait = min_i64(answer.message.value[WIRE_SPAN], 2 * SECOND) - link->round_trip / 2;
-    *start = max_i64(answer.arrived + wait, sys_now() + MS);
+    *start = max_i64(answer.arrived + wait, io->now() + MS);
     return LINK_OK;
 }
 
@@ -137,35 +124,17 @@ static void run_stream(struct sender *sender, const struct args *order)
     stream_init(&stream, link, &plan, &sender->format);
 
     int64_t start = 0;
-    enum link_status status = greet_and_probe(sender, plan.size);
-    if (status == LINK_OK)
-        status = agree_start(link, &plan, args_int(order, "drain-ns", 0, 0, MAX_TIME), &start);
-    bool streamed = status == LINK_OK;
-    if (streamed)
-        status = stream_run(&stream, start);
     struct wire_message outcome;
-    bool concluded = streamed && ask_outcome(link, stream.total, &outcome);
-
-    begin_report(sender, status, plan.size);
-    if (streamed) {
-        stream_emit(&stream);
-        emit_list("statuses");
-        for (unsigned i = 0; i < link->statuses.count; i++) {
-            const struct status *kept = &link->statuses.kept[i];
-            emit_counts(NULL, (uint64_t[]){(uint64_t)kept->expected, (uint64_t)kept->received}, 2);
-        }
-        emit_list_end();
+    struct step_result result = begin_step(sender, plan.size);
+    if (result.status == LINK_OK)
+        result.status =
+            agree_start(link, &plan, args_int(order, "drain-ns", 0, 0, MAX_TIME), &start);
+    if (result.status == LINK_OK) {
+        result.status = stream_run(&stream, start);
+        result.stream = &stream;
+        result.outcome = ask_outcome(link, stream.total, &outcome) ? &outcome : NULL;
     }
-    if (concluded) {
-        emit_object("outcome");
-        emit_i64("received", outcome.value[WIRE_RECEIVED]);
-        emit_i64("drops", outcome.value[WIRE_DROPS]);
-        emit_i64("span-ns", outcome.value[WIRE_SPAN]);
-        if (outcome.value[WIRE_CLASSES])
-            emit_i64("unbunched-received", outcome.value[WIRE_CLASSES] - 1);
-        emit_object_end();
-    }
-    emit_end();
+    report_sender_step(link, &result);
     stream_free(&stream);
 }
 
@@ -178,21 +147,19 @@ static void run_ping(struct sender *sender, const struct args *order)
         .spacing = args_int(order, "spacing-ns", 0, 1, MAX_TIME),
         .limit = args_int(order, "limit-ns", 0, 1, MAX_TIME),
     };
-    enum link_status status = greet_and_probe(sender, plan.size);
-    bool pinged = status == LINK_OK;
-    if (pinged)
-        status = ping_run(&figures, &sender->link, &plan);
-    begin_report(sender, status, plan.size);
-    if (pinged)
-        ping_emit(&figures);
-    emit_end();
+    struct step_result result = begin_step(sender, plan.size);
+    if (result.status == LINK_OK) {
+        result.status = ping_run(&figures, &sender->link, &plan);
+        result.ping = &figures;
+    }
+    report_sender_step(&sender->link, &result);
 }
 
 static void run_probe(struct sender *sender, const struct args *order)
 {
     size_t size = (size_t)args_int(order, "size", 0, 1, MAX_DATAGRAM);
-    begin_report(sender, greet_and_probe(sender, size), size);
-    emit_end();
+    struct step_result result = begin_step(sender, size);
+    report_sender_step(&sender->link, &result);
 }
 
 static void take_orders(struct sender *sender)
@@ -204,7 +171,7 @@ static void take_orders(struct sender *sender)
     struct link *link = &sender->link;
     while (!link->quit) {
         struct args order;
-        if (!sys_order(&order)) {
+        if (!orders_next(&order)) {
             link_idle(link);
             continue;
         }
@@ -228,17 +195,15 @@ void sender_main(const struct args *args)
     link->first_flow = (unsigned)args_int(args, "first-flow", 0, 0, MAX_FLOWS - link->flows);
     link->blind = args_flag(args, "blind");
     link->give_up = args_int(args, "give-up-ns", 0, 0, MAX_TIME);
-    payload_format_from_args(&sender.format, args);
+    settings_payload(&sender.format, args);
     sender.may_batch = args_flag(args, "offload");
     sender.hello_patience = args_int(args, "patience-ns", 5 * SECOND, 1, MAX_TIME);
-    open_sockets(link, args);
+    open_ports(link, args);
 
     take_orders(&sender);
 
     /* It is not answered, so it is sent more than once. */
     for (int i = 0; i < 3 && link->last_message; i++)
         link_send(link, &(struct wire_message){.type = WIRE_BYE}, WIRE_MESSAGE_BYTES);
-    emit_begin("end");
-    sys_emit_state(args_flag(args, "clock"));
-    emit_end();
+    report_sender_end(args_flag(args, "clock"));
 }

@@ -2,8 +2,7 @@
 
 #include <errno.h>
 
-#include "control/emit.h"
-#include "io/sys.h"
+#include "control/report_sender.h"
 
 #define POLL_EVERY (20 * MS)
 /* The "started" event comes at most this long before the first packet. */
@@ -44,43 +43,36 @@ void stream_free(struct stream *stream)
 
 static int64_t clock_of(const struct stream *stream)
 {
-    return sys_now() - stream->start;
+    return io->now() - stream->start;
 }
 
 static int64_t spin_until(const struct stream *stream, int64_t time)
 {
-    return sys_spin_until(stream->start + time) - stream->start;
+    return io->spin_until(stream->start + time) - stream->start;
 }
 
-static void report_interval(struct stream *stream)
+static void flush_interval(struct stream *stream)
 {
     if (stream->plan.interval == 0 || stream->interval_sent == 0)
         return;
-    emit_begin("interval");
-    emit_i64("index", stream->interval_end / stream->plan.interval - 1);
-    emit_u64("sent", stream->interval_sent);
-    emit_end();
+    report_stream_interval(stream->interval_end / stream->plan.interval - 1, stream->interval_sent);
     stream->interval_sent = 0;
+}
+
+static uint64_t neighbour_failures(const struct link *link)
+{
+    uint64_t failures = 0;
+    for (unsigned i = 0; i < link->flows; i++)
+        failures += link->ports[i].neighbour_failures;
+    return failures;
 }
 
 static void take_stock(struct stream *stream, int64_t now)
 {
     stream->elapsed = now;
-    stream->cpu = sys_cpu_time() - stream->cpu_at_start;
-}
-
-static void report_progress(struct stream *stream, int64_t now)
-{
-    const struct link *link = stream->link;
-    take_stock(stream, now);
-    emit_begin("progress");
-    stream_emit(stream);
-    if (!link->blind) {
-        emit_i64("peer-received", link->statuses.latest.received);
-        emit_i64("peer-expected", link->statuses.latest.expected);
-        emit_i64("peer-silent-ns", stream->start + now - link->last_message);
-    }
-    emit_end();
+    stream->cpu = io->cpu_time() - stream->cpu_at_start;
+    stream->neighbour_failures =
+        neighbour_failures(stream->link) - stream->earlier_neighbour_failures;
 }
 
 static void housekeep(struct stream *stream, int64_t now)
@@ -89,7 +81,8 @@ static void housekeep(struct stream *stream, int64_t now)
     link_poll(stream->link);
     if (now >= stream->next_report) {
         stream->next_report = (now / SECOND + 1) * SECOND;
-        report_progress(stream, now);
+        take_stock(stream, now);
+        report_stream_progress(stream);
     }
 }
 
@@ -112,7 +105,7 @@ static int64_t approach(struct stream *stream, int64_t target, int64_t now)
         }
         if (wake - now < SHORTEST_NAP || stream->link->halt != LINK_OK)
             return now;
-        sys_sleep_until(stream->start + min_i64(wake, now + POLL_EVERY));
+        io->sleep_until(stream->start + min_i64(wake, now + POLL_EVERY));
         now = clock_of(stream);
         stream->woke = wake;
     }
@@ -171,18 +164,18 @@ static int64_t lead_of(const struct stream *stream)
  * it. Returns false if nothing has left. */
 static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t target)
 {
-    struct net_socket *sock = &stream->link->sockets[batch->flow];
+    struct port *port = &stream->link->ports[batch->flow];
     int64_t began = clock_of(stream);
     target = max_i64(target, began + lead_of(stream));
-    if (!net_preload(sock, prepare(stream, batch, target), stream->plan.size))
+    if (!io->preload(port, prepare(stream, batch, target), stream->plan.size))
         return false;
     batch->copy_time = clock_of(stream) - began;
     batch->released = spin_until(stream, target);
     if (UNLIKELY(batch->released - target > PRELOAD_TOLERANCE)) {
-        net_retract(sock);
+        io->retract(port);
         return false;
     }
-    if (net_release(sock))
+    if (io->release(port))
         return true;
     if (errno == EAGAIN)
         return false;
@@ -193,22 +186,22 @@ static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t t
 /* Shortens the batch if the step ends while the socket buffer is full. */
 static void send_directly(struct stream *stream, struct batch *batch, int64_t target)
 {
-    struct net_socket *sock = &stream->link->sockets[batch->flow];
+    struct port *port = &stream->link->ports[batch->flow];
     size_t size = stream->plan.size;
     batch->released = spin_until(stream, target);
     const uint8_t *packets = prepare(stream, batch, batch->released);
     for (unsigned done = 0; done < batch->count;) {
         unsigned left = batch->count - done;
-        unsigned sent = net_send(sock, packets + done * size, size, left);
+        unsigned sent = io->send(port, packets + done * size, size, left);
         if (LIKELY(sent)) {
             done += sent;
         } else if (errno != EAGAIN) {
-            unsigned refused = sock->segments ? left : 1;
+            unsigned refused = port->gso ? left : 1;
             note_refusal(stream, batch, done, refused, errno);
             done += refused;
         } else {
             int64_t before = clock_of(stream);
-            net_wait_writable(sock, (int)(POLL_EVERY / MS));
+            io->wait_writable(port, POLL_EVERY);
             int64_t now = clock_of(stream);
             stream->blocked += now - before;
             housekeep(stream, now);
@@ -240,7 +233,7 @@ static void account(struct stream *stream, const struct batch *batch, int64_t ga
 {
     int64_t interval = stream->plan.interval;
     if (UNLIKELY(interval && batch->stamped >= stream->interval_end)) {
-        report_interval(stream);
+        flush_interval(stream);
         stream->interval_end = (batch->stamped / interval + 1) * interval;
     }
     stream->interval_sent += batch->count;
@@ -315,71 +308,20 @@ static void send_all(struct stream *stream)
     }
 }
 
-static void announce(const struct stream *stream, const char *event)
-{
-    emit_begin(event);
-    emit_u64("step", stream->link->step);
-    emit_end();
-}
-
-static uint64_t neighbour_failures(const struct link *link)
-{
-    uint64_t failures = 0;
-    for (unsigned i = 0; i < link->flows; i++)
-        failures += link->sockets[i].neighbour_failures;
-    return failures;
-}
-
 enum link_status stream_run(struct stream *stream, int64_t start)
 {
     stream->start = start;
-    stream->start_utc = start + sys_utc_offset();
+    stream->start_utc = start + io->utc_offset();
     stream->next_report = SECOND;
     stream->next_poll = clock_of(stream) + POLL_EVERY;
-    stream->cpu_at_start = sys_cpu_time();
+    stream->cpu_at_start = io->cpu_time();
     payload_set_start(&stream->payload, stream->start_utc);
     stream->earlier_neighbour_failures = neighbour_failures(stream->link);
     approach(stream, -ANNOUNCE_LEAD, clock_of(stream));
-    announce(stream, "started");
+    report_stream_edge("started", stream);
     send_all(stream);
     take_stock(stream, max_i64(clock_of(stream), 0));
-    announce(stream, "sent");
-    report_interval(stream);
+    report_stream_edge("sent", stream);
+    flush_interval(stream);
     return stream->link->halt;
-}
-
-void stream_emit(const struct stream *stream)
-{
-    const struct link *link = stream->link;
-    const struct pacer *pacer = &stream->pacer;
-    emit_i64("start-utc-ns", stream->start_utc);
-    emit_i64("elapsed-ns", stream->elapsed);
-    emit_i64("cpu-ns", stream->cpu);
-    emit_list("flows");
-    for (unsigned i = 0; i < link->flows; i++) {
-        emit_object(NULL);
-        emit_u64("flow", link->first_flow + i);
-        emit_u64("sent", stream->sent[i]);
-        emit_u64("refused", stream->refused[i]);
-        emit_counts("sent-by-class", stream->sent_by_class[i], WIRE_CLASS_COUNT);
-        emit_counts("refused-by-class", stream->refused_by_class[i], WIRE_CLASS_COUNT);
-        emit_object_end();
-    }
-    emit_list_end();
-    if (stream->refused_errno)
-        emit_text("refused-because", strerror(stream->refused_errno));
-    emit_u64("neighbour-failures", neighbour_failures(link) - stream->earlier_neighbour_failures);
-    emit_double("ahead", stream->bunching.ahead);
-    emit_u64("sends", pacer->sends);
-    emit_u64("on-time", pacer->on_time);
-    emit_i64("last-due-ns", pacer->due);
-    emit_i64("last-sent-ns", pacer->released);
-    emit_i64("max-late-ns", pacer->max_late);
-    emit_i64("longest-stall-ns", pacer->longest_stall);
-    emit_i64("blocked-ns", stream->blocked);
-    emit_u64("batch", stream->largest_batch);
-    emit_u64("batched", stream->batched);
-    emit_text("offload", !stream->offloaded          ? "none"
-                         : link->sockets[0].segments ? "gso"
-                                                     : "sendmmsg");
 }

@@ -45,7 +45,8 @@ struct stream {
     uint64_t refused[MAX_FLOWS]; /* numbered, but the kernel would not take them */
     uint64_t sent_by_class[MAX_FLOWS][WIRE_CLASS_COUNT];
     uint64_t refused_by_class[MAX_FLOWS][WIRE_CLASS_COUNT];
-    uint64_t earlier_neighbour_failures;
+    uint64_t neighbour_failures;
+    uint64_t earlier_neighbour_failures; /* of the steps before */
     int refused_errno;
     bool offloaded;   /* some calls sent several packets */
     unsigned burst;   /* packets that have just left back to back */
@@ -59,7 +60,5 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
 void stream_free(struct stream *stream);
 /* Reports "started", "interval", "progress" and "sent" events as it goes. */
 enum link_status stream_run(struct stream *stream, int64_t start);
-/* Adds the figures so far to an open event. */
-void stream_emit(const struct stream *stream);
 
 #endif

@@ -128,7 +128,7 @@ moves = st.one_of(
 @given(script=st.lists(moves, min_size=10, max_size=40))
 def test_never_more_bytes_out_than_in(drive, script):
     talk = streaming(size=24, span=60 * SECOND)
-    heard = [(0, 2 * 128)]
+    received = [(0, 2 * 128)]
     for move in script:
         if isinstance(move, str):
             talk.order("stop", why=2)
@@ -136,8 +136,8 @@ def test_never_more_bytes_out_than_in(drive, script):
             talk.wait(move)
         else:
             talk.send(move)
-            heard.append((talk.now, len(move)))
+            received.append((talk.now, len(move)))
     answers = talk.finish(drive).answers
     assert {answer["to"] for answer in answers} == {HERE}
     for answer, total in zip(answers, accumulate(answer["length"] for answer in answers)):
-        assert total <= sum(length for time, length in heard if time <= answer["at"])
+        assert total <= sum(length for time, length in received if time <= answer["at"])

@@ -1,9 +1,8 @@
-#include "io/net.h"
+/* The back end of UDP sockets, in real time. */
+#include "io/io.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -12,9 +11,9 @@
 #include <linux/errqueue.h>
 #include <linux/net_tstamp.h>
 
-#include "control/emit.h"
+#include "io/address.h"
+#include "io/clock.h"
 #include "io/skim.h"
-#include "io/sys.h"
 
 /* The kernel that runs us may be newer than the headers that built us. */
 #ifndef UDP_SEGMENT
@@ -37,114 +36,80 @@ struct control {
     _Alignas(struct cmsghdr) char bytes[256];
 };
 
-void net_parse(union net_address *address, const char *text, unsigned port)
+static bool set_option(const struct port *port, int level, int name, int value)
 {
-    struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM};
-    struct addrinfo *found;
-    if (getaddrinfo(text, NULL, &hints, &found) != 0)
-        emit_fatal("the engine takes numeric addresses only", 0);
-    memset(address, 0, sizeof *address);
-    memcpy(address, found->ai_addr, min_u64(found->ai_addrlen, sizeof *address));
-    freeaddrinfo(found);
-    address->v4.sin_port = htons((uint16_t)port); /* at the same place in both families */
+    return setsockopt(port->handle, level, name, &value, sizeof value) == 0;
 }
 
-static socklen_t length_of(const union net_address *address)
+static bool set_ip_option(const struct port *port, int v4_name, int v6_name, int value)
 {
-    return address->any.sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
+    return port->local.any.sa_family == AF_INET ? set_option(port, IPPROTO_IP, v4_name, value)
+                                                : set_option(port, IPPROTO_IPV6, v6_name, value);
 }
 
-void net_format(char text[NET_ADDRESS_TEXT], const union net_address *address)
+static bool open_socket(struct port *port, int family, int buffer_option, int buffer)
 {
-    if (getnameinfo(&address->any, length_of(address), text, NET_ADDRESS_TEXT, NULL, 0,
-                    NI_NUMERICHOST) != 0)
-        text[0] = '\0';
-}
-
-bool net_same_host(const union net_address *a, const union net_address *b)
-{
-    if (a->any.sa_family != b->any.sa_family)
-        return false;
-    if (a->any.sa_family == AF_INET)
-        return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
-    return memcmp(&a->v6.sin6_addr, &b->v6.sin6_addr, sizeof a->v6.sin6_addr) == 0;
-}
-
-static bool set_option(const struct net_socket *sock, int level, int name, int value)
-{
-    return setsockopt(sock->fd, level, name, &value, sizeof value) == 0;
-}
-
-static bool set_ip_option(const struct net_socket *sock, int v4_name, int v6_name, int value)
-{
-    return sock->family == AF_INET ? set_option(sock, IPPROTO_IP, v4_name, value)
-                                   : set_option(sock, IPPROTO_IPV6, v6_name, value);
-}
-
-static bool open_socket(struct net_socket *sock, int family, int buffer_option, int buffer)
-{
-    *sock = (struct net_socket){.family = family};
-    sock->fd = socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (sock->fd < 0)
+    *port = (struct port){.local.any.sa_family = (sa_family_t)family};
+    port->handle = socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (port->handle < 0)
         return false;
 
     /* The kernel silently caps the size, and reports twice what it granted. */
-    socklen_t size = sizeof sock->buffer_granted;
-    set_option(sock, SOL_SOCKET, buffer_option, buffer);
-    getsockopt(sock->fd, SOL_SOCKET, buffer_option, &sock->buffer_granted, &size);
-    sock->buffer_granted /= 2;
+    socklen_t size = sizeof port->buffer_granted;
+    set_option(port, SOL_SOCKET, buffer_option, buffer);
+    getsockopt(port->handle, SOL_SOCKET, buffer_option, &port->buffer_granted, &size);
+    port->buffer_granted /= 2;
 
     /* NIC stamps come only if the administrator has turned them on for the interface. */
-    sock->kernel_stamps =
-        set_option(sock, SOL_SOCKET, SO_TIMESTAMPING,
+    port->kernel_stamps =
+        set_option(port, SOL_SOCKET, SO_TIMESTAMPING,
                    SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
                        SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE);
-    return family == AF_INET || set_option(sock, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+    return family == AF_INET || set_option(port, IPPROTO_IPV6, IPV6_V6ONLY, 1);
 }
 
-static int close_after_error(struct net_socket *sock)
+static bool learn_local_address(struct port *port)
+{
+    socklen_t length = sizeof port->local;
+    return getsockname(port->handle, &port->local.any, &length) == 0;
+}
+
+static int close_after_error(struct port *port)
 {
     int error = errno;
-    if (sock->fd >= 0)
-        close(sock->fd);
-    sock->fd = -1;
+    if (port->handle >= 0)
+        close(port->handle);
+    port->handle = -1;
     return error;
 }
 
-int net_open_sender(struct net_socket *sock, const union net_address *local,
-                    const union net_address *peer, int tos, int buffer)
+static int udp_connect(struct port *port, const union net_address *local,
+                       const union net_address *peer, int tos, int buffer)
 {
     _Static_assert(IP_PMTUDISC_DO == IPV6_PMTUDISC_DO, "one value serves both families");
     /* Without IP_RECVERR a drop in our own queue would look like a successful send. */
-    if (!open_socket(sock, peer->any.sa_family, SO_SNDBUF, buffer) ||
-        !set_ip_option(sock, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_DO) ||
-        !set_ip_option(sock, IP_RECVERR, IPV6_RECVERR, 1) ||
-        !set_ip_option(sock, IP_TOS, IPV6_TCLASS, tos) ||
-        bind(sock->fd, &local->any, length_of(local)) != 0 ||
-        connect(sock->fd, &peer->any, length_of(peer)) != 0)
-        return close_after_error(sock);
-    set_option(sock, SOL_SOCKET, SO_RCVBUF, buffer); /* for the echoes of a latency test */
+    if (!open_socket(port, peer->any.sa_family, SO_SNDBUF, buffer) ||
+        !set_ip_option(port, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_DO) ||
+        !set_ip_option(port, IP_RECVERR, IPV6_RECVERR, 1) ||
+        !set_ip_option(port, IP_TOS, IPV6_TCLASS, tos) ||
+        bind(port->handle, &local->any, address_length(local)) != 0 ||
+        connect(port->handle, &peer->any, address_length(peer)) != 0 || !learn_local_address(port))
+        return close_after_error(port);
+    set_option(port, SOL_SOCKET, SO_RCVBUF, buffer); /* for the echoes of a latency test */
     /* A kernel that lacks segmentation would ignore the request and send one huge datagram. */
-    sock->segments = set_option(sock, IPPROTO_UDP, UDP_SEGMENT, 0);
+    port->gso = set_option(port, IPPROTO_UDP, UDP_SEGMENT, 0);
     return 0;
 }
 
-int net_open_receiver(struct net_socket *sock, const union net_address *local, int buffer)
+static int udp_listen(struct port *port, const union net_address *local, int buffer)
 {
-    if (!open_socket(sock, local->any.sa_family, SO_RCVBUF, buffer) ||
-        !set_ip_option(sock, IP_PKTINFO, IPV6_RECVPKTINFO, 1) ||
-        !set_ip_option(sock, IP_RECVTOS, IPV6_RECVTCLASS, 1) ||
-        !set_ip_option(sock, IP_RECVTTL, IPV6_RECVHOPLIMIT, 1) ||
-        bind(sock->fd, &local->any, length_of(local)) != 0)
-        return close_after_error(sock);
+    if (!open_socket(port, local->any.sa_family, SO_RCVBUF, buffer) ||
+        !set_ip_option(port, IP_PKTINFO, IPV6_RECVPKTINFO, 1) ||
+        !set_ip_option(port, IP_RECVTOS, IPV6_RECVTCLASS, 1) ||
+        !set_ip_option(port, IP_RECVTTL, IPV6_RECVHOPLIMIT, 1) ||
+        bind(port->handle, &local->any, address_length(local)) != 0 || !learn_local_address(port))
+        return close_after_error(port);
     return 0;
-}
-
-void net_local_address(const struct net_socket *sock, union net_address *address)
-{
-    socklen_t length = sizeof *address;
-    memset(address, 0, sizeof *address);
-    getsockname(sock->fd, &address->any, &length);
 }
 
 static bool is(const struct cmsghdr *item, int level, int type)
@@ -159,25 +124,25 @@ static int int_of(const struct cmsghdr *item)
     return value;
 }
 
-static void read_stamps(struct net_socket *sock, const struct cmsghdr *item,
+static void read_stamps(struct port *port, const struct cmsghdr *item,
                         struct net_datagram *datagram, int64_t now)
 {
     struct timespec stamps[3]; /* kernel, unused, NIC */
     memcpy(stamps, CMSG_DATA(item), sizeof stamps);
     int64_t utc = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec;
     if (utc)
-        datagram->kernel_time = arrival_from_kernel(&sock->clock, utc, now);
-    datagram->time = arrival_refine(&sock->clock, datagram->kernel_time,
+        datagram->kernel_time = arrival_from_kernel(&port->clock, utc, now);
+    datagram->time = arrival_refine(&port->clock, datagram->kernel_time,
                                     stamps[2].tv_sec * SECOND + stamps[2].tv_nsec);
 }
 
-static void read_control(struct net_socket *sock, struct msghdr *header,
-                         struct net_datagram *datagram, int64_t now)
+static void read_control(struct port *port, struct msghdr *header, struct net_datagram *datagram,
+                         int64_t now)
 {
     union net_address *local = &datagram->route.local;
     for (struct cmsghdr *item = CMSG_FIRSTHDR(header); item; item = CMSG_NXTHDR(header, item)) {
         if (is(item, SOL_SOCKET, SO_TIMESTAMPING)) {
-            read_stamps(sock, item, datagram, now);
+            read_stamps(port, item, datagram, now);
         } else if (is(item, IPPROTO_IP, IP_TOS)) {
             datagram->tos = *CMSG_DATA(item);
         } else if (is(item, IPPROTO_IPV6, IPV6_TCLASS)) {
@@ -212,8 +177,7 @@ static const struct reading HEADS = {BATCH, NET_HEAD_BYTES, NET_HEAD_BYTES, 0};
 static const struct reading WHOLES = {WHOLE_BATCH, WHOLE_BYTES, WHOLE_BYTES, 0};
 static const struct reading PEEKS = {SKIM_BATCH, NET_HEAD_BYTES, WHOLE_BYTES, MSG_PEEK};
 
-static unsigned read_batch(struct net_socket *sock, struct reading how,
-                           struct net_datagram *datagrams)
+static unsigned read_batch(struct port *port, struct reading how, struct net_datagram *datagrams)
 {
     _Static_assert(SKIM_BATCH >= WHOLE_BATCH, "one buffer serves both");
     static _Alignas(64) uint8_t bytes[SKIM_BATCH * WHOLE_BYTES];
@@ -232,15 +196,15 @@ static unsigned read_batch(struct net_socket *sock, struct reading how,
             .msg_controllen = sizeof controls[i],
         };
     }
-    int count = recvmmsg(sock->fd, messages, how.batch, MSG_TRUNC | how.flags, NULL);
+    int count = recvmmsg(port->handle, messages, how.batch, MSG_TRUNC | how.flags, NULL);
     /* The kernel skips a datagram with a bad checksum, so only an empty queue ends a batch early.
      * Any error but EAGAIN is about an earlier send, and says nothing of the queue. */
-    sock->drained = count < 0 ? errno == EAGAIN : count < (int)how.batch;
+    port->drained = count < 0 ? errno == EAGAIN : count < (int)how.batch;
     if (count <= 0)
         return 0;
 
-    int64_t now = sys_now();
-    arrival_sync(&sock->clock, sys_utc_offset(), now);
+    int64_t now = clock_now();
+    arrival_sync(&port->clock, clock_utc_offset(), now);
     for (int i = 0; i < count; i++) {
         struct net_datagram *datagram = &datagrams[i];
         datagram->bytes = vectors[i].iov_base;
@@ -250,40 +214,40 @@ static unsigned read_batch(struct net_socket *sock, struct reading how,
         datagram->tos = datagram->ttl = -1;
         datagram->interface = 0;
         datagram->route.local.any.sa_family = 0;
-        read_control(sock, &messages[i].msg_hdr, datagram, now);
+        read_control(port, &messages[i].msg_hdr, datagram, now);
     }
     return (unsigned)count;
 }
 
-size_t net_receive(struct net_socket *sock, const struct net_datagram **result)
+static size_t udp_receive(struct port *port, const struct net_datagram **result)
 {
     static struct net_datagram datagrams[BATCH];
     *result = datagrams;
-    if (sock->joining && sock->skim && !sock->skim_failed && !sock->whole) {
-        if (skim_begin(sock->fd)) {
-            unsigned count = read_batch(sock, PEEKS, datagrams);
-            if (count == 0 || skim_finish(sock->fd, datagrams, count))
+    if (port->gro && port->skim && !port->skim_failed && !port->whole) {
+        if (skim_begin(port->handle)) {
+            unsigned count = read_batch(port, PEEKS, datagrams);
+            if (count == 0 || skim_finish(port->handle, datagrams, count))
                 return count;
         }
-        sock->skim_failed = true;
+        port->skim_failed = true;
     }
-    return read_batch(sock, sock->whole || sock->joining ? WHOLES : HEADS, datagrams);
+    return read_batch(port, port->whole || port->gro ? WHOLES : HEADS, datagrams);
 }
 
-bool net_allow_joining(struct net_socket *sock)
+static void udp_enable_gro(struct port *port)
 {
-    return sock->joining = set_option(sock, IPPROTO_UDP, UDP_GRO, 1);
+    port->gro = set_option(port, IPPROTO_UDP, UDP_GRO, 1);
 }
 
-uint64_t net_drops(struct net_socket *sock)
+static uint64_t udp_drops(struct port *port)
 {
     uint32_t info[MEMINFO_DROPS + 1] = {0};
     socklen_t size = sizeof info;
-    if (getsockopt(sock->fd, SOL_SOCKET, SO_MEMINFO, info, &size) == 0) {
-        sock->drops += info[MEMINFO_DROPS] - sock->drops_read; /* the kernel's count wraps */
-        sock->drops_read = info[MEMINFO_DROPS];
+    if (getsockopt(port->handle, SOL_SOCKET, SO_MEMINFO, info, &size) == 0) {
+        port->drops += info[MEMINFO_DROPS] - port->drops_read; /* the kernel's count wraps */
+        port->drops_read = info[MEMINFO_DROPS];
     }
-    return sock->drops;
+    return port->drops;
 }
 
 static void attach(struct msghdr *header, struct control *control, int level, int type,
@@ -299,14 +263,14 @@ static void attach(struct msghdr *header, struct control *control, int level, in
     memcpy(CMSG_DATA(item), data, size);
 }
 
-void net_answer(struct net_socket *sock, const struct net_route *route, const uint8_t *bytes,
-                size_t length)
+static void udp_answer(struct port *port, const struct net_route *route, const uint8_t *bytes,
+                       size_t length)
 {
     struct control control;
     struct iovec vector = {.iov_base = (void *)bytes, .iov_len = length};
     struct msghdr header = {
         .msg_name = (void *)&route->peer,
-        .msg_namelen = length_of(&route->peer),
+        .msg_namelen = address_length(&route->peer),
         .msg_iov = &vector,
         .msg_iovlen = 1,
     };
@@ -317,27 +281,26 @@ void net_answer(struct net_socket *sock, const struct net_route *route, const ui
         struct in6_pktinfo info = {.ipi6_addr = route->local.v6.sin6_addr};
         attach(&header, &control, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof info);
     }
-    sendmsg(sock->fd, &header, 0); /* The sender asks again if this is lost. */
+    sendmsg(port->handle, &header, 0); /* The sender asks again if this is lost. */
 }
 
 /* Whether this host made the ICMP error itself, as it does when a neighbour does not answer. */
-static bool is_own(const struct net_socket *sock, const struct cmsghdr *item)
+static bool is_own(const struct port *port, const struct cmsghdr *item)
 {
-    union net_address local, offender = {0};
+    union net_address offender = {0};
     size_t at = sizeof(struct sock_extended_err);
     memcpy(&offender, CMSG_DATA(item) + at,
            min_u64(item->cmsg_len - CMSG_LEN(at), sizeof offender));
-    net_local_address(sock, &local);
-    return net_same_host(&local, &offender);
+    return net_same_host(&port->local, &offender);
 }
 
-bool net_collect_errors(struct net_socket *sock)
+static bool udp_collect_errors(struct port *port)
 {
     bool from_path = false;
     for (int i = 0; i < BATCH; i++) {
         struct control control;
         struct msghdr header = {.msg_control = &control, .msg_controllen = sizeof control};
-        if (recvmsg(sock->fd, &header, MSG_ERRQUEUE) < 0)
+        if (recvmsg(port->handle, &header, MSG_ERRQUEUE) < 0)
             break;
         for (struct cmsghdr *item = CMSG_FIRSTHDR(&header); item;
              item = CMSG_NXTHDR(&header, item)) {
@@ -346,8 +309,8 @@ bool net_collect_errors(struct net_socket *sock)
             struct sock_extended_err error;
             memcpy(&error, CMSG_DATA(item), sizeof error);
             if (error.ee_origin == SO_EE_ORIGIN_ICMP || error.ee_origin == SO_EE_ORIGIN_ICMP6) {
-                sock->path_errno = (int)error.ee_errno;
-                sock->neighbour_failures += error.ee_errno == EHOSTUNREACH && is_own(sock, item);
+                port->path_errno = (int)error.ee_errno;
+                port->neighbour_failures += error.ee_errno == EHOSTUNREACH && is_own(port, item);
                 from_path = true;
             }
         }
@@ -355,27 +318,27 @@ bool net_collect_errors(struct net_socket *sock)
     return from_path;
 }
 
-static int send_segmented(struct net_socket *sock, const uint8_t *bytes, size_t size,
-                          unsigned count, int flags)
+static int send_segmented(struct port *port, const uint8_t *bytes, size_t size, unsigned count,
+                          int flags)
 {
     struct control control;
     struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size * count};
     struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
     uint16_t segment = (uint16_t)size;
     attach(&header, &control, IPPROTO_UDP, UDP_SEGMENT, &segment, sizeof segment);
-    return sendmsg(sock->fd, &header, flags) < 0 ? -1 : (int)count;
+    return sendmsg(port->handle, &header, flags) < 0 ? -1 : (int)count;
 }
 
 /* After a failed send. EIO: an older kernel, and an interface without checksum offload. */
-static bool give_up_segments(struct net_socket *sock)
+static bool give_up_gso(struct port *port)
 {
-    if (!sock->segments || (errno != EIO && errno != EINVAL))
+    if (!port->gso || (errno != EIO && errno != EINVAL))
         return false;
-    sock->segments = false;
+    port->gso = false;
     return true;
 }
 
-static int send_each(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+static int send_each(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
 {
     struct mmsghdr messages[BATCH];
     struct iovec vectors[BATCH];
@@ -384,19 +347,19 @@ static int send_each(struct net_socket *sock, const uint8_t *bytes, size_t size,
         vectors[i] = (struct iovec){.iov_base = (void *)(bytes + i * size), .iov_len = size};
         messages[i].msg_hdr = (struct msghdr){.msg_iov = &vectors[i], .msg_iovlen = 1};
     }
-    return sendmmsg(sock->fd, messages, count, 0);
+    return sendmmsg(port->handle, messages, count, 0);
 }
 
-static int send_once(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+static int send_once(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
 {
     if (count == 1)
-        return send(sock->fd, bytes, size, 0) < 0 ? -1 : 1;
-    if (sock->segments) {
-        int sent = send_segmented(sock, bytes, size, count, 0);
-        if (sent > 0 || !give_up_segments(sock))
+        return send(port->handle, bytes, size, 0) < 0 ? -1 : 1;
+    if (port->gso) {
+        int sent = send_segmented(port, bytes, size, count, 0);
+        if (sent > 0 || !give_up_gso(port))
             return sent;
     }
-    return send_each(sock, bytes, size, count);
+    return send_each(port, bytes, size, count);
 }
 
 /* Whether an ICMP error can make a send fail like this. Its report may be gone from the queue. */
@@ -408,16 +371,16 @@ static bool may_be_icmp(int error)
 }
 
 /* A send that reports an ICMP error also clears it, so a failure that repeats is this host's. */
-unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, unsigned count)
+static unsigned udp_send(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
 {
     for (int attempt = 0; attempt < 8; attempt++) {
-        int sent = send_once(sock, bytes, size, count);
+        int sent = send_once(port, bytes, size, count);
         if (LIKELY(sent > 0))
             return (unsigned)sent;
         int error = errno;
         bool about_an_earlier_packet =
             error != EAGAIN && error != ENOBUFS &&
-            (net_collect_errors(sock) || (attempt < 2 && may_be_icmp(error)));
+            (udp_collect_errors(port) || (attempt < 2 && may_be_icmp(error)));
         errno = error;
         if (!about_an_earlier_packet)
             break;
@@ -425,33 +388,61 @@ unsigned net_send(struct net_socket *sock, const uint8_t *bytes, size_t size, un
     return 0;
 }
 
-bool net_preload(struct net_socket *sock, const uint8_t *bytes, size_t size)
+static bool udp_preload(struct port *port, const uint8_t *bytes, size_t size)
 {
     /* Only as a batch, even of one, does a pending datagram leave its checksum to the NIC. */
-    if (sock->segments)
-        return send_segmented(sock, bytes, size, 1, MSG_MORE) > 0;
-    return send(sock->fd, bytes, size, MSG_MORE) >= 0;
+    if (port->gso)
+        return send_segmented(port, bytes, size, 1, MSG_MORE) > 0;
+    return send(port->handle, bytes, size, MSG_MORE) >= 0;
 }
 
-bool net_release(struct net_socket *sock)
+static bool udp_release(struct port *port)
 {
-    if (send(sock->fd, "", 0, 0) >= 0)
+    if (send(port->handle, "", 0, 0) >= 0)
         return true;
-    if (give_up_segments(sock))
+    if (give_up_gso(port))
         errno = EAGAIN;
     return false;
 }
 
 /* The kernel discards a pending datagram when an addition would make it too large. */
-void net_retract(struct net_socket *sock)
+static void udp_retract(struct port *port)
 {
     static uint8_t excess[UINT16_MAX];
-    send(sock->fd, excess, sizeof excess, MSG_MORE);
-    net_collect_errors(sock);
+    send(port->handle, excess, sizeof excess, MSG_MORE);
+    udp_collect_errors(port);
 }
 
-void net_wait_writable(const struct net_socket *sock, int timeout_ms)
+static void udp_wait(struct port *port, int fd, int64_t timeout)
 {
-    struct pollfd out = {.fd = sock->fd, .events = POLLOUT};
-    poll(&out, 1, timeout_ms);
+    struct pollfd files[] = {{.fd = fd, .events = POLLIN}, {.fd = port->handle, .events = POLLIN}};
+    struct timespec time = to_timespec(timeout);
+    ppoll(files, 2, &time, NULL);
 }
+
+static void udp_wait_writable(struct port *port, int64_t timeout)
+{
+    struct timespec time = to_timespec(timeout);
+    ppoll(&(struct pollfd){.fd = port->handle, .events = POLLOUT}, 1, &time, NULL);
+}
+
+const struct io io_udp = {
+    .now = clock_now,
+    .cpu_time = clock_cpu_time,
+    .utc_offset = clock_utc_offset,
+    .sleep_until = clock_sleep_until,
+    .spin_until = clock_spin_until,
+    .receive = udp_receive,
+    .wait = udp_wait,
+    .drops = udp_drops,
+    .listen = udp_listen,
+    .enable_gro = udp_enable_gro,
+    .answer = udp_answer,
+    .connect = udp_connect,
+    .send = udp_send,
+    .preload = udp_preload,
+    .release = udp_release,
+    .retract = udp_retract,
+    .collect_errors = udp_collect_errors,
+    .wait_writable = udp_wait_writable,
+};

@@ -1,0 +1,28 @@
+/* The events of the role that sends. */
+#ifndef UDPMON_REPORT_SENDER_H
+#define UDPMON_REPORT_SENDER_H
+
+#include "tx/mtu.h"
+#include "tx/ping.h"
+#include "tx/stream.h"
+
+/* How a step went. A pointer is NULL if the step did not get that far, or is of another kind. */
+struct step_result {
+    enum link_status status;
+    size_t size;
+    bool greeted;
+    const struct mtu *mtu;
+    const struct stream *stream;
+    const struct wire_message *outcome;
+    const struct ping_figures *ping;
+};
+
+void report_sender_ready(const struct link *link);
+/* "started" or "sent". */
+void report_stream_edge(const char *event, const struct stream *stream);
+void report_stream_interval(int64_t index, uint64_t sent);
+void report_stream_progress(const struct stream *stream);
+void report_sender_step(const struct link *link, const struct step_result *result);
+void report_sender_end(bool with_clock);
+
+#endif

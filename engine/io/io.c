@@ -1,0 +1,3 @@
+#include "io/io.h"
+
+const struct io *io = &io_udp;

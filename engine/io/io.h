@@ -1,0 +1,88 @@
+/* The one interface between the workers and the world: a clock, and ports that never block.
+ * A back end is one file that fills in a `struct io`. docs/develop/engine.md says how. */
+#ifndef UDPMON_IO_H
+#define UDPMON_IO_H
+
+#include "core/arrival.h"
+#include "core/datagram.h"
+
+/* Packets that GRO has merged cost less to copy than to skip, if they are smaller than this. */
+#define PORT_LEAST_SKIM 4096
+
+struct port {
+    /* The back end sets these. */
+    int handle;
+    union net_address local;
+    int buffer_granted;
+    bool kernel_stamps; /* datagrams have their true arrival times, however late they are read */
+    bool gso;           /* a batch leaves in one piece */
+    bool gro;           /* several packets may arrive as one datagram */
+    bool drained;       /* the latest read left nothing queued */
+    int path_errno;     /* the latest ICMP error; the worker clears it */
+    uint64_t neighbour_failures; /* packets that this host gave up for want of a next hop */
+    struct arrival_clock clock;
+
+    /* The worker sets these. */
+    bool whole; /* it wants whole datagrams, not only their heads */
+    bool skim;  /* the packets are large, so after GRO it wants only the head of each */
+
+    /* These are the back end's own. */
+    bool skim_failed;
+    uint32_t drops_read;
+    uint64_t drops;
+};
+
+/* A back end that only sends, or only receives, leaves the other group NULL. */
+struct io {
+    /* The clock. Times are monotonic nanoseconds. */
+    int64_t (*now)(void);
+    int64_t (*cpu_time)(void);
+    /* UTC less now(). It changes only when the wall clock is stepped. */
+    int64_t (*utc_offset)(void);
+    void (*sleep_until)(int64_t when);
+    /* Returns the first reading of the clock that is not before `when`. */
+    int64_t (*spin_until)(int64_t when);
+
+    /* For any port. */
+    /* Reads what is queued, up to a batch, and returns how many. They last until the next call. */
+    size_t (*receive)(struct port *port, const struct net_datagram **datagrams);
+    /* Waits until the port or the file `fd` (unless -1) can be read, or for `timeout`. */
+    void (*wait)(struct port *port, int fd, int64_t timeout);
+    /* How many datagrams the port has dropped since it was opened. After GRO, several count as one.
+     */
+    uint64_t (*drops)(struct port *port);
+
+    /* For receiving. */
+    /* Opens a port. Returns 0 or an errno. */
+    int (*listen)(struct port *port, const union net_address *local, int buffer);
+    /* Sets port->gro if it can. */
+    void (*enable_gro)(struct port *port);
+    void (*answer)(struct port *port, const struct net_route *route, const uint8_t *bytes,
+                   size_t length);
+
+    /* For sending. */
+    /* Opens a port whose datagrams are never fragmented. Returns 0 or an errno. */
+    int (*connect)(struct port *port, const union net_address *local, const union net_address *peer,
+                   int tos, int buffer);
+    /* Sends `count` contiguous datagrams of `size` bytes. Returns how many left; if that is 0,
+     * errno says why. An ICMP error about an earlier packet goes to path_errno and fails nothing.
+     */
+    unsigned (*send)(struct port *port, const uint8_t *bytes, size_t size, unsigned count);
+    /* Hands over one datagram, to be sent by release() or dropped by retract(). The first two
+     * return whether they worked, with errno set if not. After EAGAIN nothing is pending, and the
+     * datagram may be sent again. */
+    bool (*preload)(struct port *port, const uint8_t *bytes, size_t size);
+    bool (*release)(struct port *port);
+    void (*retract)(struct port *port);
+    /* Reads queued ICMP errors into path_errno, and returns whether there were any. */
+    bool (*collect_errors)(struct port *port);
+    /* After EAGAIN, waits until there is room to send, or for `timeout`. */
+    void (*wait_writable)(struct port *port, int64_t timeout);
+};
+
+/* The back end in use. A program chooses it before it starts a worker. */
+extern const struct io *io;
+
+extern const struct io io_udp;
+
+#endif
