@@ -74,6 +74,21 @@ bool args_flag(const struct args *args, const char *key)
     return args_int(args, key, 0, 0, 1);
 }
 
+unsigned args_list(const struct args *args, const char *key, uint8_t *values, unsigned room,
+                   uint8_t high)
+{
+    unsigned count = 0;
+    for (const char *text = args_text(args, key, ""); *text;) {
+        char *end;
+        long value = strtol(text, &end, 10);
+        if (value < 1 || value > high || count == room || memchr(values, (int)value, count))
+            refuse(key);
+        values[count++] = (uint8_t)value;
+        text = end + (*end == ',');
+    }
+    return count;
+}
+
 void args_address(const struct args *args, const char *key, const char *fallback, unsigned port,
                   union net_address *address)
 {

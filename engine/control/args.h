@@ -23,6 +23,9 @@ const char *args_text(const struct args *args, const char *key, const char *fall
 int64_t args_int(const struct args *args, const char *key, int64_t fallback, int64_t low,
                  int64_t high);
 bool args_flag(const struct args *args, const char *key);
+/* Reads different numbers from 1 to `high`, with commas between them, and returns how many. */
+unsigned args_list(const struct args *args, const char *key, uint8_t *values, unsigned room,
+                   uint8_t high);
 /* Takes a numeric address only. */
 void args_address(const struct args *args, const char *key, const char *fallback, unsigned port,
                   union net_address *address);

@@ -187,3 +187,30 @@ void report_listening(const struct port *port)
     emit_i64("utc-offset-ns", io->utc_offset());
     emit_end();
 }
+
+void report_hop(const struct hops *hops, unsigned number)
+{
+    static const char *const refusals[] = {
+        [NET_TOO_BIG] = "too-big",
+        [NET_PROHIBITED] = "prohibited",
+        [NET_UNREACHABLE] = "unreachable",
+    };
+    const struct hop *hop = &hops->at[number];
+    emit_object(NULL);
+    emit_u64("hop", number);
+    emit_u64("sent", hop->sent);
+    emit_u64("answered", hop->answered);
+    if (hop->answered)
+        report_address("address", &hop->address);
+    if (hop->shortest) {
+        emit_i64("min-ns", hop->shortest);
+        emit_i64("median-ns", hop->median);
+    }
+    if (hop->reply == NET_REACHED)
+        emit_bool("reached", true);
+    if (hop->reply > NET_REACHED)
+        emit_text("refused", refusals[hop->reply]);
+    if (hop->mtu)
+        emit_u64("mtu", hop->mtu);
+    emit_object_end();
+}

@@ -3,6 +3,7 @@
 #define UDPMON_REPORT_H
 
 #include "core/flow.h"
+#include "core/hops.h"
 #include "io/io.h"
 
 /* These add to an open event or object. */
@@ -23,5 +24,8 @@ void report_outage(unsigned flow, uint64_t first, uint64_t packets);
 /* Waits for the parent to read them, so it is for the end of a run. */
 void report_details(const struct flow_options *options);
 void report_listening(const struct port *port);
+
+/* One element of a list. */
+void report_hop(const struct hops *hops, unsigned number);
 
 #endif

@@ -3,6 +3,7 @@
 #include "control/emit.h"
 #include "control/output.h"
 #include "control/report.h"
+#include "io/address.h"
 
 void report_sender_ready(const struct link *link)
 {
@@ -116,6 +117,7 @@ void report_sender_step(const struct link *link, const struct step_result *resul
     emit_begin("step");
     emit_u64("step", link->step);
     emit_text("status", link_status_name(result->status));
+    emit_u64("source-port", address_port(&link->ports[0].local));
     emit_bool("answered", result->greeted);
     emit_bool("size-passed", result->size <= result->mtu->passes);
     if (result->mtu->exact && result->size > result->mtu->passes)
@@ -134,6 +136,12 @@ void report_sender_step(const struct link *link, const struct step_result *resul
         emit_outcome(result->outcome);
     if (result->ping)
         emit_ping(result->ping);
+    if (result->tracer && result->tracer->plan.hop_count) {
+        emit_list("hops");
+        for (unsigned i = 0; i < result->tracer->plan.hop_count; i++)
+            report_hop(&result->tracer->hops, result->tracer->plan.hops[i]);
+        emit_list_end();
+    }
     emit_end();
 }
 

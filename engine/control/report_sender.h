@@ -15,6 +15,7 @@ struct step_result {
     const struct stream *stream;
     const struct wire_message *outcome;
     const struct ping_figures *ping;
+    const struct tracer *tracer;
 };
 
 void report_sender_ready(const struct link *link);

@@ -35,6 +35,30 @@ struct net_datagram {
     struct net_route route;
 };
 
+/* What became of a datagram that had a short TTL. Those after NET_REACHED are refusals. */
+enum net_reply {
+    NET_EXPIRED,
+    NET_REACHED, /* the far host, which answered it or said that its port is closed */
+    NET_TOO_BIG,
+    NET_PROHIBITED,
+    NET_UNREACHABLE,
+};
+
+struct net_report {
+    enum net_reply reply;
+    unsigned mtu; /* with NET_TOO_BIG, if it is given */
+    int64_t time; /* monotonic */
+    union net_address from;
+};
+
+/* An ICMP error about a datagram of ours. */
+struct net_error {
+    struct net_report report;
+    union net_address to; /* where the datagram was going */
+    const uint8_t *quote; /* as much of the head of its payload as came back, which may be none */
+    size_t quoted;
+};
+
 static inline bool net_same_host(const union net_address *a, const union net_address *b)
 {
     if (a->any.sa_family != b->any.sa_family)

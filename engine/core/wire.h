@@ -69,7 +69,10 @@ enum wire_class {
 
 struct wire_message {
     uint8_t type;
-    uint8_t stop;
+    union {
+        uint8_t stop; /* in a STOP */
+        uint8_t hop;  /* in a HELLO that is a probe: its TTL */
+    };
     uint8_t first_flow;
     uint8_t flows;
     uint16_t step;

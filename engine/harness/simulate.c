@@ -1,13 +1,13 @@
 /* Runs the real sender on the simulated clock and port, with the real receiver's protocol at the
  * far end. It plays the parent of both, and the command line has the options of both.
  *
- *     stream, ping, probe ...     the sender's orders, each given when the one before is done
+ *     stream, ping, trace ...     the sender's orders, each given when the one before is done
  *     set [at= | after=] ...      changes the members of `struct sim`: at once, at a time, or after
  *                                 so many data packets. With stop=1 it also orders a stop
  *
  * An order with at= is not given before that time. Every event gains "end" (sender or receiver) and
  * "at". What leaves the port is reported too: {"event": "data", "row": [time, packets, class,
- * flow]} and {"event": "request", "row": [time, type, size]}. Times count from the start. */
+ * flow]} and {"event": "request", "row": [time, type, size, hop]}. Times count from the start. */
 #include <inttypes.h>
 
 #include "control/orders.h"
@@ -66,6 +66,9 @@ static void make_change(const struct args *line)
     sim.dead_errno = (int)script_int(line, "dead-errno", sim.dead_errno);
     sim.policer_rate = script_int(line, "policer-rate", sim.policer_rate);
     sim.policer_bucket = script_int(line, "policer-bucket", sim.policer_bucket);
+    sim.routers = (unsigned)script_int(line, "routers", sim.routers);
+    sim.silent = script_count(line, "silent", (int64_t)sim.silent);
+    sim.bare = script_count(line, "bare", (int64_t)sim.bare);
 }
 
 static void make_due_changes(void)
@@ -82,8 +85,8 @@ static void on_send(const uint8_t *bytes, size_t size, unsigned count)
 {
     struct wire_message message;
     if (wire_decode(&message, intake.token, bytes, size)) {
-        printf("{\"event\":\"request\",\"row\":[%" PRId64 ",%u,%zu]}\n", elapsed(), message.type,
-               size);
+        printf("{\"event\":\"request\",\"row\":[%" PRId64 ",%u,%zu,%u]}\n", elapsed(), message.type,
+               size, message.hop);
         return;
     }
     struct wire_stamp stamp = wire_get_stamp(bytes + intake.format.stamp_offset);

@@ -25,6 +25,9 @@ struct port {
     /* The worker sets these. */
     bool whole; /* it wants whole datagrams, not only their heads */
     bool skim;  /* the packets are large, so after GRO it wants only the head of each */
+    /* If set, it sees each ICMP error first. One that it claims is recorded nowhere else. */
+    bool (*claim_error)(void *context, const struct net_error *error);
+    void *context;
 
     /* These are the back end's own. */
     bool skim_failed;
@@ -68,6 +71,9 @@ struct io {
      * errno says why. An ICMP error about an earlier packet goes to path_errno and fails nothing.
      */
     unsigned (*send)(struct port *port, const uint8_t *bytes, size_t size, unsigned count);
+    /* Sends one datagram with this TTL, whatever the path's MTU is thought to be. Returns whether
+     * it left, with errno set if not. */
+    bool (*send_probe)(struct port *port, const uint8_t *bytes, size_t size, unsigned ttl);
     /* Hands over one datagram, to be sent by release() or dropped by retract(). The first two
      * return whether they worked, with errno set if not. After EAGAIN nothing is pending, and the
      * datagram may be sent again. */

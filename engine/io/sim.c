@@ -33,7 +33,15 @@ static struct {
     double tokens;
     const uint8_t *preloaded;
     size_t preloaded_size;
+    size_t expired_count;
 } state = {.now = START, .next_tick = START};
+
+/* Routers' answers that have not been read. */
+static struct expiry {
+    struct net_report report;
+    size_t quoted;
+    uint8_t head[NET_HEAD_BYTES];
+} expired[IN_FLIGHT];
 
 static void launch(struct lane *lane, const uint8_t *bytes, size_t length)
 {
@@ -222,6 +230,25 @@ static unsigned sim_send(struct port *port, const uint8_t *bytes, size_t size, u
     return count;
 }
 
+static bool sim_send_probe(struct port *port, const uint8_t *bytes, size_t size, unsigned ttl)
+{
+    if (ttl > sim.routers)
+        return sim_send(port, bytes, size, 1);
+    sim.on_send(bytes, size, 1);
+    if (sim.silent >> ttl & 1)
+        return true;
+    if (state.expired_count == IN_FLIGHT)
+        abort();
+    struct expiry *expiry = &expired[state.expired_count++];
+    expiry->report = (struct net_report){
+        .time = state.now + 2 * sim.delay * ttl / (sim.routers + 1),
+        .from.v4 = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(10U << 24 | ttl)},
+    };
+    expiry->quoted = sim.bare >> ttl & 1 ? 0 : min_u64(size, NET_HEAD_BYTES);
+    memcpy(expiry->head, bytes, expiry->quoted);
+    return true;
+}
+
 static bool sim_preload(struct port *port, const uint8_t *bytes, size_t size)
 {
     (void)port;
@@ -248,6 +275,17 @@ static bool sim_release(struct port *port)
 
 static bool sim_collect_errors(struct port *port)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < state.expired_count; i++) {
+        const struct expiry *expiry = &expired[i];
+        struct net_error error = {
+            .report = expiry->report, .quote = expiry->head, .quoted = expiry->quoted};
+        if (expiry->report.time > state.now)
+            expired[kept++] = *expiry;
+        else if (!port->claim_error || !port->claim_error(port->context, &error))
+            port->path_errno = EHOSTUNREACH;
+    }
+    state.expired_count = kept;
     return port->path_errno != 0;
 }
 
@@ -268,6 +306,7 @@ const struct io io_sim = {
     .drops = sim_drops,
     .connect = sim_connect,
     .send = sim_send,
+    .send_probe = sim_send_probe,
     .preload = sim_preload,
     .release = sim_release,
     .retract = sim_retract,

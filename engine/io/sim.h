@@ -26,6 +26,9 @@ struct sim {
     int dead_errno;       /* the ICMP error that a dead path answers with; 0 for none */
     int64_t policer_rate; /* bytes a second on the way out; 0 for none */
     int64_t policer_bucket;
+    unsigned routers; /* evenly spread; router N answers a probe from the address 10.0.0.N */
+    uint64_t silent;  /* bit N: router N does not */
+    uint64_t bare;    /* bit N: it quotes none of the payload */
 
     /* The driver. */
     void (*on_send)(const uint8_t *bytes, size_t size, unsigned count); /* as they leave the host */

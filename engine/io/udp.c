@@ -2,6 +2,8 @@
 #include "io/io.h"
 
 #include <errno.h>
+#include <netinet/icmp6.h>
+#include <netinet/ip_icmp.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -31,6 +33,8 @@
 /* Few enough whole datagrams at a time to stay in the cache. */
 #define WHOLE_BATCH 4
 #define WHOLE_BYTES 65536
+/* At one send, while each reports a new ICMP error. */
+#define MOST_ATTEMPTS 64
 
 struct control {
     _Alignas(struct cmsghdr) char bytes[256];
@@ -250,13 +254,14 @@ static uint64_t udp_drops(struct port *port)
     return port->drops;
 }
 
+/* Adds an item to those that the header has in `control`. */
 static void attach(struct msghdr *header, struct control *control, int level, int type,
                    const void *data, size_t size)
 {
-    memset(control, 0, CMSG_SPACE(size));
+    struct cmsghdr *item = (void *)(control->bytes + header->msg_controllen);
+    memset(item, 0, CMSG_SPACE(size));
     header->msg_control = control;
-    header->msg_controllen = CMSG_SPACE(size);
-    struct cmsghdr *item = CMSG_FIRSTHDR(header);
+    header->msg_controllen += CMSG_SPACE(size);
     item->cmsg_level = level;
     item->cmsg_type = type;
     item->cmsg_len = CMSG_LEN(size);
@@ -284,14 +289,50 @@ static void udp_answer(struct port *port, const struct net_route *route, const u
     sendmsg(port->handle, &header, 0); /* The sender asks again if this is lost. */
 }
 
-/* Whether this host made the ICMP error itself, as it does when a neighbour does not answer. */
-static bool is_own(const struct port *port, const struct cmsghdr *item)
+static enum net_reply reply_of(const struct sock_extended_err *error, bool from_peer)
 {
-    union net_address offender = {0};
-    size_t at = sizeof(struct sock_extended_err);
-    memcpy(&offender, CMSG_DATA(item) + at,
-           min_u64(item->cmsg_len - CMSG_LEN(at), sizeof offender));
-    return net_same_host(&port->local, &offender);
+    bool v4 = error->ee_origin == SO_EE_ORIGIN_ICMP;
+    unsigned code = error->ee_code;
+    if (error->ee_type == (v4 ? ICMP_TIME_EXCEEDED : ICMP6_TIME_EXCEEDED))
+        return NET_EXPIRED;
+    if (error->ee_errno == EMSGSIZE)
+        return NET_TOO_BIG;
+    if (error->ee_errno == ECONNREFUSED && from_peer)
+        return NET_REACHED;
+    bool filtered =
+        v4 ? error->ee_type == ICMP_DEST_UNREACH &&
+                 (code == ICMP_NET_ANO || code == ICMP_HOST_ANO || code == ICMP_PKT_FILTERED)
+           : error->ee_errno == EACCES;
+    return filtered ? NET_PROHIBITED : NET_UNREACHABLE;
+}
+
+/* Returns the errno of a queued error if it came by ICMP, and otherwise 0. */
+static int read_error(struct port *port, struct msghdr *header, struct net_error *error)
+{
+    struct net_report *report = &error->report;
+    int64_t now = clock_now();
+    int number = 0;
+    arrival_sync(&port->clock, clock_utc_offset(), now);
+    report->time = now;
+    for (struct cmsghdr *item = CMSG_FIRSTHDR(header); item; item = CMSG_NXTHDR(header, item)) {
+        if (is(item, SOL_SOCKET, SO_TIMESTAMPING)) {
+            struct timespec stamp;
+            memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
+            int64_t utc = stamp.tv_sec * SECOND + stamp.tv_nsec;
+            report->time = utc ? arrival_from_kernel(&port->clock, utc, now) : now;
+        } else if (is(item, IPPROTO_IP, IP_RECVERR) || is(item, IPPROTO_IPV6, IPV6_RECVERR)) {
+            struct sock_extended_err detail;
+            memcpy(&detail, CMSG_DATA(item), sizeof detail);
+            if (detail.ee_origin != SO_EE_ORIGIN_ICMP && detail.ee_origin != SO_EE_ORIGIN_ICMP6)
+                return 0;
+            memcpy(&report->from, CMSG_DATA(item) + sizeof detail,
+                   min_u64(item->cmsg_len - CMSG_LEN(sizeof detail), sizeof report->from));
+            report->reply = reply_of(&detail, net_same_host(&report->from, &error->to));
+            report->mtu = report->reply == NET_TOO_BIG ? detail.ee_info : 0;
+            number = (int)detail.ee_errno;
+        }
+    }
+    return number;
 }
 
 static bool udp_collect_errors(struct port *port)
@@ -299,21 +340,29 @@ static bool udp_collect_errors(struct port *port)
     bool from_path = false;
     for (int i = 0; i < BATCH; i++) {
         struct control control;
-        struct msghdr header = {.msg_control = &control, .msg_controllen = sizeof control};
-        if (recvmsg(port->handle, &header, MSG_ERRQUEUE) < 0)
+        uint8_t quote[NET_HEAD_BYTES];
+        struct net_error error = {.quote = quote};
+        struct iovec vector = {.iov_base = quote, .iov_len = sizeof quote};
+        struct msghdr header = {
+            .msg_name = &error.to,
+            .msg_namelen = sizeof error.to,
+            .msg_iov = &vector,
+            .msg_iovlen = 1,
+            .msg_control = &control,
+            .msg_controllen = sizeof control,
+        };
+        ssize_t quoted = recvmsg(port->handle, &header, MSG_ERRQUEUE);
+        if (quoted < 0)
             break;
-        for (struct cmsghdr *item = CMSG_FIRSTHDR(&header); item;
-             item = CMSG_NXTHDR(&header, item)) {
-            if (!is(item, IPPROTO_IP, IP_RECVERR) && !is(item, IPPROTO_IPV6, IPV6_RECVERR))
-                continue;
-            struct sock_extended_err error;
-            memcpy(&error, CMSG_DATA(item), sizeof error);
-            if (error.ee_origin == SO_EE_ORIGIN_ICMP || error.ee_origin == SO_EE_ORIGIN_ICMP6) {
-                port->path_errno = (int)error.ee_errno;
-                port->neighbour_failures += error.ee_errno == EHOSTUNREACH && is_own(port, item);
-                from_path = true;
-            }
-        }
+        error.quoted = (size_t)quoted;
+        int number = read_error(port, &header, &error);
+        from_path |= number != 0;
+        if (number == 0 || (port->claim_error && port->claim_error(port->context, &error)))
+            continue;
+        port->path_errno = number;
+        /* This host makes the error itself when a neighbour does not answer. */
+        port->neighbour_failures +=
+            number == EHOSTUNREACH && net_same_host(&port->local, &error.report.from);
     }
     return from_path;
 }
@@ -370,22 +419,69 @@ static bool may_be_icmp(int error)
            error == EPROTO;
 }
 
-/* A send that reports an ICMP error also clears it, so a failure that repeats is this host's. */
+/* After a failed send: whether it only reported an ICMP error about an earlier packet. That also
+ * clears the error, so a failure that repeats with nothing in the queue is this host's. */
+static bool may_try_again(struct port *port, int *unexplained)
+{
+    int error = errno;
+    if (error == EAGAIN || error == ENOBUFS)
+        return false;
+    *unexplained = udp_collect_errors(port) ? 0 : *unexplained + 1;
+    errno = error;
+    return *unexplained == 0 || (*unexplained <= 2 && may_be_icmp(error));
+}
+
 static unsigned udp_send(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
 {
-    for (int attempt = 0; attempt < 8; attempt++) {
+    int unexplained = 0;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         int sent = send_once(port, bytes, size, count);
         if (LIKELY(sent > 0))
             return (unsigned)sent;
-        int error = errno;
-        bool about_an_earlier_packet =
-            error != EAGAIN && error != ENOBUFS &&
-            (udp_collect_errors(port) || (attempt < 2 && may_be_icmp(error)));
-        errno = error;
-        if (!about_an_earlier_packet)
+        if (!may_try_again(port, &unexplained))
             break;
     }
     return 0;
+}
+
+static bool send_message(struct port *port, const struct msghdr *header)
+{
+    int unexplained = 0;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (sendmsg(port->handle, header, 0) >= 0)
+            return true;
+        if (!may_try_again(port, &unexplained))
+            break;
+    }
+    return false;
+}
+
+static void attach_ttl(const struct port *port, struct msghdr *header, struct control *control,
+                       int ttl)
+{
+    if (port->local.any.sa_family == AF_INET)
+        attach(header, control, IPPROTO_IP, IP_TTL, &ttl, sizeof ttl);
+    else
+        attach(header, control, IPPROTO_IPV6, IPV6_HOPLIMIT, &ttl, sizeof ttl);
+}
+
+static bool udp_send_probe(struct port *port, const uint8_t *bytes, size_t size, unsigned ttl)
+{
+    _Static_assert(IP_PMTUDISC_PROBE == IPV6_PMTUDISC_PROBE, "one value serves both families");
+    struct control control;
+    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size};
+    struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
+    attach_ttl(port, &header, &control, (int)ttl);
+    bool sent = send_message(port, &header);
+    if (sent || errno != EMSGSIZE)
+        return sent;
+    /* The kernel remembers a narrow link, but the probe is to find out where that is. */
+    set_ip_option(port, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_PROBE);
+    sent = send_message(port, &header);
+    int error = errno;
+    set_ip_option(port, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_DO);
+    errno = error;
+    return sent;
 }
 
 static bool udp_preload(struct port *port, const uint8_t *bytes, size_t size)
@@ -400,7 +496,8 @@ static bool udp_release(struct port *port)
 {
     if (send(port->handle, "", 0, 0) >= 0)
         return true;
-    if (give_up_gso(port))
+    /* After a possible ICMP error, the send that follows finds out whose failure it was. */
+    if (give_up_gso(port) || may_be_icmp(errno))
         errno = EAGAIN;
     return false;
 }
@@ -440,6 +537,7 @@ const struct io io_udp = {
     .answer = udp_answer,
     .connect = udp_connect,
     .send = udp_send,
+    .send_probe = udp_send_probe,
     .preload = udp_preload,
     .release = udp_release,
     .retract = udp_retract,

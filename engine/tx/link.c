@@ -21,8 +21,74 @@ const char *link_status_name(enum link_status status)
 
 static void halt(struct link *link, enum link_status why)
 {
+    bool is_stop = why == LINK_STOPPED || why == LINK_PEER_STOPPED;
+    if (link->only_probes && !is_stop)
+        return; /* Probes need no receiver. */
     if (link->halt == LINK_OK)
         link->halt = why;
+}
+
+bool link_is_stopped(const struct link *link)
+{
+    return link->quit || link->halt == LINK_STOPPED || link->halt == LINK_PEER_STOPPED;
+}
+
+/* Throws away what has come to the first port. */
+static void flush_port(struct link *link)
+{
+    struct port *port = &link->ports[0];
+    const struct net_datagram *datagrams;
+    for (int reads = 0; reads < READS_PER_POLL; reads++) {
+        bool errors = io->collect_errors(port);
+        port->path_errno = 0;
+        if (io->receive(port, &datagrams) == 0 && !errors)
+            break;
+    }
+    link->last_errno = 0;
+    link->refused_since = 0;
+}
+
+void link_start_afresh(struct link *link)
+{
+    link->halt = LINK_OK;
+    flush_port(link);
+}
+
+void link_use_port(struct link *link, unsigned number)
+{
+    if (number == link->port)
+        return;
+    link->spares[link->port] = link->ports[0];
+    link->ports[0] = link->spares[number];
+    link->port = number;
+    flush_port(link);
+}
+
+/* Keeps the errors that probes cause from being taken for news of the stream, however late. */
+static bool claim_error(void *context, const struct net_error *error)
+{
+    struct link *link = context;
+    struct wire_message message;
+    if (error->quoted >= WIRE_SHORTEST_MESSAGE) {
+        if (!wire_decode(&message, link->token, error->quote, error->quoted) || message.hop == 0)
+            return false;
+        if (link->hops)
+            hops_answer(link->hops, message.value[WIRE_CLOCK], &error->report);
+        return true;
+    }
+    if (error->report.reply != NET_EXPIRED && !link->only_probes)
+        return false;
+    if (link->hops)
+        hops_bare_answer(link->hops, &error->report);
+    return true;
+}
+
+void link_trace(struct link *link, struct hops *hops, bool only_probes)
+{
+    link->hops = hops;
+    link->only_probes = only_probes;
+    link->ports[0].claim_error = claim_error;
+    link->ports[0].context = link;
 }
 
 void link_begin_step(struct link *link, uint16_t step)
@@ -65,6 +131,11 @@ static void take_answer(struct link *link, const struct wire_message *message, i
     answer.round_trip = max_i64(arrived - answer.asked_at - held, 1);
     if (link->round_trip == 0 || answer.round_trip < link->round_trip)
         link->round_trip = min_i64(answer.round_trip, LONGEST_ROUND_TRIP);
+    if (link->hops && message->type == WIRE_READY) {
+        int64_t time = answer.asked_at + answer.round_trip;
+        hops_answer(link->hops, answer.asked_at,
+                    &(struct net_report){NET_REACHED, 0, time, link->peer});
+    }
     if (link->listener.take)
         link->listener.take(link->listener.context, &answer);
 }
@@ -76,6 +147,7 @@ static void take_message(struct link *link, const struct net_datagram *datagram)
         message.type < WIRE_READY || message.first_flow != link->first_flow)
         return;
     link->last_message = datagram->kernel_time;
+    link->answered_port = link->port;
     if (message.type == WIRE_STOP) {
         link->peer_stop = message.stop;
         halt(link, LINK_PEER_STOPPED);
@@ -110,7 +182,8 @@ void link_poll(struct link *link)
         halt(link, LINK_PEER_SILENT);
 }
 
-bool link_send(struct link *link, struct wire_message *message, size_t size)
+/* The bytes last until the next call. */
+static const uint8_t *encode(struct link *link, struct wire_message *message)
 {
     static uint8_t bytes[MAX_DATAGRAM];
     message->first_flow = (uint8_t)link->first_flow;
@@ -118,10 +191,39 @@ bool link_send(struct link *link, struct wire_message *message, size_t size)
     message->step = link->step;
     message->value[WIRE_CLOCK] = link->last_request = max_i64(io->now(), link->last_request + 1);
     wire_encode(bytes, link->token, message);
+    return bytes;
+}
+
+bool link_send(struct link *link, struct wire_message *message, size_t size)
+{
+    const uint8_t *bytes = encode(link, message);
+    if (link->port == link->answered_port)
+        link->last_sign_of_life = link->last_request;
     if (io->send(&link->ports[0], bytes, size, 1))
         return true;
     link->last_errno = errno;
     return false;
+}
+
+bool link_probe_hop(struct link *link, unsigned hop, size_t size)
+{
+    struct wire_message probe = {.type = WIRE_HELLO, .hop = (uint8_t)hop};
+    if (!io->send_probe(&link->ports[0], encode(link, &probe), size, hop))
+        return false;
+    hops_sent(link->hops, hop, link->last_request, link->last_request);
+    return true;
+}
+
+/* It leaves from a port that is known to get through, which the present one may not. */
+static void greet_again(struct link *link)
+{
+    struct wire_message hello = {.type = WIRE_HELLO};
+    if (link->port == link->answered_port) {
+        link_send(link, &hello, WIRE_SHORTEST_MESSAGE);
+        return;
+    }
+    io->send(&link->spares[link->answered_port], encode(link, &hello), WIRE_SHORTEST_MESSAGE, 1);
+    link->last_sign_of_life = link->last_request;
 }
 
 /* Waits for the socket or the parent, and greets a receiver again that has had nothing lately. */
@@ -129,9 +231,9 @@ static void keep_alive_until(struct link *link, int64_t deadline)
 {
     int64_t now = io->now();
     if (link->last_message && link->halt == LINK_OK) {
-        if (now - link->last_request >= KEEPALIVE_EVERY)
-            link_send(link, &(struct wire_message){.type = WIRE_HELLO}, WIRE_SHORTEST_MESSAGE);
-        deadline = min_i64(deadline, link->last_request + KEEPALIVE_EVERY);
+        if (now - link->last_sign_of_life >= KEEPALIVE_EVERY)
+            greet_again(link);
+        deadline = min_i64(deadline, link->last_sign_of_life + KEEPALIVE_EVERY);
     }
     orders_wait(&link->ports[0], deadline - now);
 }

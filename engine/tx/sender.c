@@ -7,32 +7,62 @@
 #include "tx/mtu.h"
 #include "tx/ping.h"
 #include "tx/stream.h"
+#include "tx/tracer.h"
 
 #define ANSWER_PATIENCE (1500 * MS)
 
 struct sender {
     struct link link;
     struct payload_format format;
+    union net_address local;
+    int tos;
+    int buffer;
     bool may_batch;
     int64_t hello_patience;
     bool greeted;
+    bool failed; /* the step before did */
     struct mtu mtu;
 };
 
-static void open_ports(struct link *link, const struct args *args)
+static void open_port(const struct sender *sender, struct port *port)
 {
-    union net_address local, peer;
-    args_address(args, "peer", "", (unsigned)args_int(args, "port", 0, 1, 65535), &peer);
-    args_address(args, "local", peer.any.sa_family == AF_INET ? "0.0.0.0" : "::",
-                 (unsigned)args_int(args, "local-port", 0, 0, 65535), &local);
-    int tos = (int)args_int(args, "tos", 0, 0, 255);
-    int buffer = (int)args_int(args, "buffer", 4 << 20, 1, INT32_MAX);
-    for (unsigned i = 0; i < link->flows; i++) {
-        int error = io->connect(&link->ports[i], &local, &peer, tos, buffer);
-        if (error)
-            fatal("cannot open the sending socket", error);
-    }
+    int error = io->connect(port, &sender->local, &sender->link.peer, sender->tos, sender->buffer);
+    if (error)
+        fatal("cannot open the sending socket", error);
+}
+
+static void open_ports(struct sender *sender, const struct args *args)
+{
+    struct link *link = &sender->link;
+    args_address(args, "peer", "", (unsigned)args_int(args, "port", 0, 1, 65535), &link->peer);
+    args_address(args, "local", link->peer.any.sa_family == AF_INET ? "0.0.0.0" : "::",
+                 (unsigned)args_int(args, "local-port", 0, 0, 65535), &sender->local);
+    sender->tos = (int)args_int(args, "tos", 0, 0, 255);
+    sender->buffer = (int)args_int(args, "buffer", 4 << 20, 1, INT32_MAX);
+    for (unsigned i = 0; i < link->flows; i++)
+        open_port(sender, &link->ports[i]);
     report_sender_ready(link);
+}
+
+/* Other equipment is sent nothing but the stream, from the one port. */
+static void choose_port(struct sender *sender, const struct args *order)
+{
+    struct link *link = &sender->link;
+    int64_t last = link->flows == 1 && !link->blind ? LINK_PORTS - 1 : 0;
+    unsigned number = (unsigned)args_int(order, "port", 0, 0, last);
+    if (number != link->port && link->spares[number].local.any.sa_family == 0)
+        open_port(sender, &link->spares[number]);
+    link_use_port(link, number);
+}
+
+/* What a step that failed has learned may not hold for the next, at its own size and port. */
+static void start_afresh(struct sender *sender)
+{
+    link_start_afresh(&sender->link);
+    sender->greeted = sender->failed = false;
+    sender->mtu = (struct mtu){0};
+    /* The receiver has had its time to start. */
+    sender->hello_patience = min_i64(sender->hello_patience, ANSWER_PATIENCE);
 }
 
 /* Makes sure that the receiver is there and that packets of this size reach it. */
@@ -59,6 +89,23 @@ static struct step_result begin_step(struct sender *sender, size_t size)
     result.status = greet_and_probe(sender, size);
     result.greeted = sender->greeted;
     return result;
+}
+
+static void end_step(struct sender *sender, const struct step_result *result)
+{
+    sender->failed = result->status != LINK_OK;
+    report_sender_step(&sender->link, result);
+}
+
+/* It has no `rounds` yet. */
+static struct tracer_plan read_probes(const struct sender *sender, const struct args *order,
+                                      size_t size)
+{
+    struct tracer_plan plan = {.size = size, .drain = args_int(order, "drain-ns", 0, 0, MAX_TIME)};
+    plan.hop_count = args_list(order, "hops", plan.hops, sender->link.blind ? 0 : MAX_HOP, MAX_HOP);
+    plan.period = args_int(order, "hop-period-ns", plan.hop_count ? 0 : MAX_TIME,
+                           SECOND / MOST_PROBES_A_SECOND, MAX_TIME);
+    return plan;
 }
 
 static struct stream_plan read_plan(const struct sender *sender, const struct args *order)
@@ -122,20 +169,40 @@ static void run_stream(struct sender *sender, const struct args *order)
     struct stream_plan plan = read_plan(sender, order);
     struct stream stream;
     stream_init(&stream, link, &plan, &sender->format);
+    struct tracer_plan probes = read_probes(sender, order, plan.size);
+    probes.rounds = (uint64_t)(plan.limit / probes.period + 1);
+    struct tracer tracer;
+    tracer_init(&tracer, link, &probes);
 
     int64_t start = 0;
     struct wire_message outcome;
     struct step_result result = begin_step(sender, plan.size);
     if (result.status == LINK_OK)
-        result.status =
-            agree_start(link, &plan, args_int(order, "drain-ns", 0, 0, MAX_TIME), &start);
+        result.status = agree_start(link, &plan, probes.drain, &start);
     if (result.status == LINK_OK) {
-        result.status = stream_run(&stream, start);
+        result.status = stream_run(&stream, &tracer, start);
         result.stream = &stream;
         result.outcome = ask_outcome(link, stream.total, &outcome) ? &outcome : NULL;
+        tracer_finish(&tracer);
+        result.tracer = &tracer;
     }
-    report_sender_step(link, &result);
+    end_step(sender, &result);
+    tracer_free(&tracer);
     stream_free(&stream);
+}
+
+static void run_trace(struct sender *sender, const struct args *order)
+{
+    size_t size = (size_t)args_int(order, "size", 0, WIRE_SHORTEST_MESSAGE, MAX_DATAGRAM);
+    struct tracer_plan plan = read_probes(sender, order, size);
+    plan.rounds = (uint64_t)args_int(order, "count", 0, 1, INT32_MAX);
+    struct tracer tracer;
+    tracer_init(&tracer, &sender->link, &plan);
+    struct step_result result = {
+        .size = size, .greeted = sender->greeted, .mtu = &sender->mtu, .tracer = &tracer};
+    result.status = tracer_run(&tracer);
+    end_step(sender, &result);
+    tracer_free(&tracer);
 }
 
 static void run_ping(struct sender *sender, const struct args *order)
@@ -152,14 +219,14 @@ static void run_ping(struct sender *sender, const struct args *order)
         result.status = ping_run(&figures, &sender->link, &plan);
         result.ping = &figures;
     }
-    report_sender_step(&sender->link, &result);
+    end_step(sender, &result);
 }
 
 static void run_probe(struct sender *sender, const struct args *order)
 {
     size_t size = (size_t)args_int(order, "size", 0, 1, MAX_DATAGRAM);
     struct step_result result = begin_step(sender, size);
-    report_sender_step(&sender->link, &result);
+    end_step(sender, &result);
 }
 
 static void take_orders(struct sender *sender)
@@ -167,7 +234,8 @@ static void take_orders(struct sender *sender)
     static const struct {
         const char *verb;
         void (*run)(struct sender *sender, const struct args *order);
-    } STEPS[] = {{"stream", run_stream}, {"ping", run_ping}, {"probe", run_probe}};
+    } STEPS[] = {
+        {"stream", run_stream}, {"ping", run_ping}, {"probe", run_probe}, {"trace", run_trace}};
     struct link *link = &sender->link;
     while (!link->quit) {
         struct args order;
@@ -178,6 +246,9 @@ static void take_orders(struct sender *sender)
         link->quit = args_verb_is(&order, "quit");
         for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
             if (args_verb_is(&order, STEPS[i].verb)) {
+                if (sender->failed && !link_is_stopped(link))
+                    start_afresh(sender);
+                choose_port(sender, &order);
                 link_begin_step(link, (uint16_t)args_int(&order, "step", 0, 0, UINT16_MAX));
                 STEPS[i].run(sender, &order);
                 break;
@@ -198,10 +269,11 @@ void sender_main(const struct args *args)
     settings_payload(&sender.format, args);
     sender.may_batch = args_flag(args, "offload");
     sender.hello_patience = args_int(args, "patience-ns", 5 * SECOND, 1, MAX_TIME);
-    open_ports(link, args);
+    open_ports(&sender, args);
 
     take_orders(&sender);
 
+    link_use_port(link, link->answered_port);
     /* It is not answered, so it is sent more than once. */
     for (int i = 0; i < 3 && link->last_message; i++)
         link_send(link, &(struct wire_message){.type = WIRE_BYE}, WIRE_MESSAGE_BYTES);

@@ -75,9 +75,15 @@ static void take_stock(struct stream *stream, int64_t now)
         neighbour_failures(stream->link) - stream->earlier_neighbour_failures;
 }
 
+static void plan_poll(struct stream *stream, int64_t now)
+{
+    stream->next_poll = min_i64(now + POLL_EVERY, stream->tracer->next - stream->start);
+}
+
 static void housekeep(struct stream *stream, int64_t now)
 {
-    stream->next_poll = now + POLL_EVERY;
+    tracer_send(stream->tracer, stream->start + now);
+    plan_poll(stream, now);
     link_poll(stream->link);
     if (now >= stream->next_report) {
         stream->next_report = (now / SECOND + 1) * SECOND;
@@ -105,7 +111,7 @@ static int64_t approach(struct stream *stream, int64_t target, int64_t now)
         }
         if (wake - now < SHORTEST_NAP || stream->link->halt != LINK_OK)
             return now;
-        io->sleep_until(stream->start + min_i64(wake, now + POLL_EVERY));
+        io->sleep_until(stream->start + min_i64(wake, stream->next_poll));
         now = clock_of(stream);
         stream->woke = wake;
     }
@@ -308,12 +314,14 @@ static void send_all(struct stream *stream)
     }
 }
 
-enum link_status stream_run(struct stream *stream, int64_t start)
+enum link_status stream_run(struct stream *stream, struct tracer *tracer, int64_t start)
 {
+    stream->tracer = tracer;
     stream->start = start;
     stream->start_utc = start + io->utc_offset();
     stream->next_report = SECOND;
-    stream->next_poll = clock_of(stream) + POLL_EVERY;
+    tracer_start(tracer, start);
+    plan_poll(stream, clock_of(stream));
     stream->cpu_at_start = io->cpu_time();
     payload_set_start(&stream->payload, stream->start_utc);
     stream->earlier_neighbour_failures = neighbour_failures(stream->link);

@@ -6,7 +6,7 @@
 #include "core/bunching.h"
 #include "core/pacer.h"
 #include "core/payload.h"
-#include "tx/link.h"
+#include "tx/tracer.h"
 
 struct stream_plan {
     size_t size;
@@ -21,6 +21,7 @@ struct stream_plan {
 struct stream {
     struct stream_plan plan;
     struct link *link;
+    struct tracer *tracer;
     struct payload payload;
     struct pacer pacer;
     struct batcher batcher;
@@ -58,7 +59,8 @@ struct stream {
 void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,
                  const struct payload_format *format);
 void stream_free(struct stream *stream);
-/* Reports "started", "interval", "progress" and "sent" events as it goes. */
-enum link_status stream_run(struct stream *stream, int64_t start);
+/* Reports "started", "interval", "progress" and "sent" events as it goes. The tracer's probes
+ * go between its packets. */
+enum link_status stream_run(struct stream *stream, struct tracer *tracer, int64_t start);
 
 #endif

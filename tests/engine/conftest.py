@@ -45,3 +45,8 @@ def drive(plain, sanitized):
         return events
 
     return run
+
+
+@pytest.fixture(scope="session")
+def program(plain):
+    return os.environ.get("UDPMON_ENGINE") or plain.program("udpmon-engine")

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     time: int
     kind: int
     size: int
+    hop: int  # the TTL of a probe that is to expire, or 0
 
 
 def stream(spacing, count, size=1250, **keys):

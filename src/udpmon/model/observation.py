@@ -101,8 +101,23 @@ class Pings:
 
 
 @dataclass
+class HopProbes:
+    """The probes that had one TTL, and their answers of any kind."""
+
+    hop: int
+    sent: int
+    answered: int
+    address: Optional[str] = None
+    min_ns: Optional[int] = None  # round trip
+    median_ns: Optional[int] = None
+    reached: bool = False  # the far host itself answered, or said that its port is closed
+    refused: Optional[str] = None  # by `address`: too-big, prohibited or unreachable
+    mtu: Optional[int] = None  # as too-big gave it
+
+
+@dataclass
 class SenderStep:
-    """It has neither a stream nor pings if the probes before them failed."""
+    """It has neither a stream nor pings if the probes before them failed, or if it is a trace."""
 
     step: int
     status: str  # ok, no-answer, too-large, stopped, peer-stopped, peer-gone or peer-silent
@@ -123,6 +138,8 @@ class SenderStep:
     round_trip_ns: Optional[int] = None
     peer_stop: Optional[int] = None  # Stop
     network_error: Optional[str] = None
+    source_port: Optional[int] = None  # of the first flow
+    hops: Optional[List[HopProbes]] = None
 
     stream: Optional[Sent] = records.inline("flows")
     pings: Optional[Pings] = records.inline("round-trips")

@@ -40,6 +40,14 @@ class Step:
     confirms: str | None = None  # the mode whose size and rate it has
     optional: bool = False  # it is no fault if packets of this size do not pass
     exceeds_reservation: bool = False
+    port: int = 0  # which of a single flow's 64 source ports it leaves from; 0 is the usual one
+    burst: tuple[int, float] | None = None  # packets in each, and the seconds between them
+    tentative: bool = False  # the program goes on even if the path fails this step
+
+    # Probes of the step's size, with these TTLs (1 to 64), go beside the stream from its port.
+    hops: tuple[int, ...] = ()
+    hop_rate: float = 0  # probes a second for each hop, at most 100
+    trace: bool = False  # `count` probes for each hop, in place of a stream; it needs no receiver
 
 
 # A program yields each step and is sent the sender's report of it, so that it can choose the next.

@@ -26,6 +26,8 @@ HELLO_SECONDS = 5.0
 # circuit it stays within the capacity, so that its own haste is not taken for the path's loss.
 MOST_CATCH_UP = 0.1
 LEAST_CATCH_UP = 0.001
+# A tentative step that ends in one of these ways does not end the run.
+PATH_FAILURES = ("no-answer", "too-large", "peer-silent", "peer-gone")
 
 
 def spacing_settings(packet_rate: Fraction) -> Settings:
@@ -135,14 +137,14 @@ class Sender(Endpoint):
         report = self._as_ordered(report)
         self._reports.append(report)
         self._latest = None
-        if not self.plan.procedure.continuous:
+        if not self.plan.procedure.continuous and (report.stream or report.hops is None):
             counted = report.stream.outcome if report.stream else report.pings
             received = counted.received if counted else 0
             self.job.on_progress(Progress(report.step, report.size, received))
+        tentative = self._step is not None and self._step.tentative
+        goes_on = report.status == "ok" or (tentative and report.status in PATH_FAILURES)
         try:
-            self._order(
-                self._program.send(self.with_drops(report)) if report.status == "ok" else None
-            )
+            self._order(self._program.send(self.with_drops(report)) if goes_on else None)
         except StopIteration:
             self._order(None)
 
@@ -157,7 +159,15 @@ class Sender(Endpoint):
             "size": step.point.size,
             "count": step.count,
             "limit-ns": nanoseconds(step.limit_seconds),
+            "drain-ns": nanoseconds(step.drain_seconds),
+            "port": step.port,
+            "hops": ",".join(map(str, step.hops)) or None,
+            "hop-period-ns": nanoseconds(1 / step.hop_rate) if step.hop_rate else None,
         }
+        if step.trace:
+            self.allow_silence(step.count / (step.hop_rate or 1) + step.drain_seconds)
+            self.engine.order("trace", settings)
+            return
         if step.pings:
             self.allow_silence(step.limit_seconds)
             self.drops.begin(len(self._reports))
@@ -165,13 +175,13 @@ class Sender(Endpoint):
             self.engine.order("ping", {**settings, "spacing-ns": spacing})
             return
         settings.update(spacing_settings(step.point.packet_rate))
-        settings["drain-ns"] = nanoseconds(step.drain_seconds)
         settings["catch-up-ppm"] = round(self._catch_up(step) * 1e6)
         if self.plan.procedure.continuous:
             settings["interval-ns"] = nanoseconds(float(spec.interval))
-        if spec.burst_size:
-            settings["burst-size"] = spec.burst_size
-            settings["burst-gap-ns"] = nanoseconds(float(spec.burst_gap))
+        burst_size, burst_gap = step.burst or (spec.burst_size, float(spec.burst_gap))
+        if burst_size:
+            settings["burst-size"] = burst_size
+            settings["burst-gap-ns"] = nanoseconds(burst_gap)
         self.engine.order("stream", settings)
 
     def _catch_up(self, step: Step) -> float:
