@@ -12,7 +12,7 @@ import pytest
 from lab.topology import network
 from support import live
 from support.drivers import MS, SECOND, named
-from support.engines import PIPE_BYTES, pair
+from support.engines import PIPE_BYTES, Engine, pair
 from support.simulation import stream
 
 
