@@ -24,6 +24,7 @@ class Cause(enum.Enum):
     SOCKET = "lost-at-socket-perhaps"
     BURSTS = "lost-in-bursts"
     NO_SENDER_REPORT = "lost-without-sender-report"
+    NO_RECEIVER_REPORT = "lost-without-receiver-report"
 
 
 class Suspect(NamedTuple):

@@ -47,6 +47,9 @@ def find(path: ObservedPath, ip_version: int) -> Obstacle | None:
         return stopped
     if not step or not receive:
         return Obstacle(inconclusive("never-began", between=_between(path)), error=True)
+    hidden = _misaddressed(path, step, receive)
+    if hidden:
+        return Obstacle(hidden, error=True)
     probed = _handshake(path, step, receive, ip_version)
     return Obstacle(probed) if probed else None
 
@@ -115,6 +118,16 @@ def _stopped(path: ObservedPath, step: SenderStep | None) -> Obstacle | None:
     if not path.legs and not (step and step.pings):
         return Obstacle(inconclusive("stopped-at-once", why=why), error=True)
     return Obstacle(inconclusive("stopped", why=why))
+
+
+def _misaddressed(path: ObservedPath, step: SenderStep, receive: Receiving) -> Finding | None:
+    """Probes that were sent to an address that is not the receiver's say nothing of the path."""
+    if step.status != "no-answer" or step.answered or path.station or not path.receiver:
+        return None
+    address, port = path.receiver.outside_address, receive.facts.port
+    if not address:
+        return None
+    return inconclusive("not-its-address", host=path.receiver_name, address=address, port=port)
 
 
 def _handshake(

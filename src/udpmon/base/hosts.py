@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from typing import Iterable, Union
 
-from udpmon.base.errors import InputError, escaped
+from udpmon.base.errors import InputError, escaped, quoted
 
 Address = Union[ipaddress.IPv4Address, ipaddress.IPv6Address]
 
@@ -44,8 +44,18 @@ def canonical_host(text: str) -> str:
     return name
 
 
+def refuse_link_local(text: str) -> None:
+    """Refuses an address in fe80::/10, with or without a zone, brackets or a port."""
+    address = as_address(re.split(r"[%\]]", text.strip().lstrip("["))[0])
+    if address and address.version == 6 and address.is_link_local:
+        raise InputError(
+            f"{quoted(text)} is a link-local address, which udpmon cannot use. Give a global or a"
+            " unique local (fd00::/8) address of that host"
+        )
+
+
 def canonical_node(text: str) -> str:
-    """Where pScheduler answers: HOST or HOST:PORT, with an IPv6 address in brackets."""
+    """Where control goes: HOST or HOST:PORT, with an IPv6 address in brackets."""
     with_port = re.fullmatch(r"(\[.*\]|[^:]*):([0-9]{1,5})", text.strip())
     if with_port and not 0 < int(with_port[2]) < 65536:
         raise InputError(f"the port in {escaped(text)} must be from 1 to 65535")

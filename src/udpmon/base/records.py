@@ -78,7 +78,7 @@ def _read(kind: Any, value: Any, key: str) -> Any:
     origin, inner = _parts(kind)
     if origin is Union:
         return None if value is None else _read(inner[0], value, key)
-    if kind is Any:
+    if kind is Any or kind is object:
         return value
     # Some JSON tools write 5.0 for 5, and others 5 for 5.0.
     if kind in (int, float) and type(value) in (int, float) and abs(value) < 1e300:

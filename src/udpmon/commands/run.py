@@ -7,7 +7,7 @@ import sys
 import time
 
 from udpmon.analysis import detail
-from udpmon.base.errors import InputError
+from udpmon.base.errors import EXIT_NOT_MEASURED, InputError
 from udpmon.base.outputfile import OutputFile
 from udpmon.commands import delivery
 from udpmon.model import options
@@ -15,11 +15,13 @@ from udpmon.model.load import load
 from udpmon.model.observation import Observation
 from udpmon.model.pairing import Observations
 from udpmon.model.plan import Plan, build
-from udpmon.run import client, supervisor
+from udpmon.run import client, nodes, supervisor
 from udpmon.run.job import MOST_DETAIL_ROWS, Detail
 from udpmon.views.progress import ProgressLines
 from udpmon.views.results import merged
 from udpmon.views.sentences import sentence
+
+_NO_LOGS = "the packet logs did not all arrive, and were not written. The result is complete."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     own = Observation()
     vetoed = supervisor.apply_vetoes(own, plan, time.time())
     if not own.idle:
-        client.locate(spec)
+        nodes.control(spec, 1, client.locate(spec)[1])
     output, times, lost = (
         OutputFile(path) if path else None
         for path in (args.output, args.packet_times, args.lost_packets)
@@ -81,11 +83,25 @@ def run(args: argparse.Namespace) -> int:
 
     progress = ProgressLines(spec, shown=not args.no_progress)
     extras = client.Extras(wanted, progress.show, keep if output else None)
-    observations = client.run(spec, stop=delivery.catch_signals(), extras=extras)
-    result = merged(spec, observations)
+    with client.Run(spec, stop=delivery.catch_signals(), extras=extras) as whole:
+        observations = whole.measure()
+        result = merged(spec, observations)
+        try:
+            status = delivery.deliver("run", args, result, [snapshots.keep_last(result)])
+        finally:  # A closed stdout must not cost the logs.
+            logs_kept = _keep_logs(whole, observations, times, lost)
+    return status if logs_kept else status or EXIT_NOT_MEASURED
+
+
+def _keep_logs(
+    whole: client.Run, observations: Observations, times: OutputFile | None, lost: OutputFile | None
+) -> bool:
+    """Waits for the packet logs, writes those that were asked for, and says whether that worked."""
+    if not whole.await_logs():
+        print(f"udpmon run: {_NO_LOGS}", file=sys.stderr)
+        return False
     kept = [
-        snapshots.keep_last(result),
-        not times or times.replace_csv(detail.packet_times(spec, observations)),
-        not lost or lost.replace_csv(detail.lost_packets(spec, observations)),
+        not times or times.replace_csv(detail.packet_times(whole.spec, observations)),
+        not lost or lost.replace_csv(detail.lost_packets(whole.spec, observations)),
     ]
-    return delivery.deliver("run", args, result, kept)
+    return all(kept)

@@ -5,15 +5,22 @@ from __future__ import annotations
 import argparse
 import errno
 import logging
+import queue
 import signal
 import threading
+from contextlib import contextmanager, suppress
+from logging.handlers import QueueHandler, QueueListener
+from typing import Iterator
 
 from udpmon.base.errors import EXIT_OK, InputError, UdpmonError
-from udpmon.base.hosts import as_address
+from udpmon.base.hosts import as_address, refuse_link_local
 from udpmon.model.spec import SERVE_PORT
 from udpmon.run.engine import engine_path
-from udpmon.run.server import Server, log
+from udpmon.run.served_run import log
+from udpmon.run.server import Server
 from udpmon.safety import policy
+
+MOST_LOG_LINES_WAITING = 1000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--listen",
         metavar="ADDR",
         default="127.0.0.1",
-        help="address to listen on; 0.0.0.0 is every IPv4 address, and :: every address"
+        help="address to listen on for control; 0.0.0.0 is every IPv4 address, and :: every address"
         " (default: %(default)s)",
     )
     parser.add_argument(
@@ -35,12 +42,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--allow",
         metavar="CIDR",
         action="append",
-        help="a network, address or name that may use this server, and is trusted; may be repeated"
+        help="a network, address or name that may use this server, and is trusted; may be repeated."
+        " It must cover the client's address for control and its address under test"
         " (default on a loopback address: loopback)",
     )
 
 
 def _open(args: argparse.Namespace) -> Server:
+    refuse_link_local(args.listen)
     address = as_address(args.listen.strip("[]"))
     if address is None:
         raise InputError(f"--listen takes an IP address, not {args.listen!a}")
@@ -62,9 +71,25 @@ def _open(args: argparse.Namespace) -> Server:
         ) from None
 
 
+@contextmanager
+def _logging_in_background() -> Iterator[None]:
+    """Logs to stderr from a thread, so that a terminal that takes no output holds up no run."""
+    waiting: queue.Queue[logging.LogRecord] = queue.Queue(MOST_LOG_LINES_WAITING)
+    logging.raiseExceptions = False  # A line that finds the queue full is dropped.
+    logging.basicConfig(
+        level=logging.INFO, format="udpmon serve: %(message)s", handlers=[QueueHandler(waiting)]
+    )
+    writer = QueueListener(waiting, logging.StreamHandler())
+    writer.start()
+    try:
+        yield
+    finally:
+        with suppress(queue.Full):
+            writer.stop()
+
+
 def run(args: argparse.Namespace) -> int:
-    logging.basicConfig(level=logging.INFO, format="udpmon serve: %(message)s")
-    with _open(args) as server:
+    with _logging_in_background(), _open(args) as server:
 
         def shut_down(*_: object) -> None:
             server.closing.set()

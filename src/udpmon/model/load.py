@@ -17,7 +17,7 @@ from udpmon.model.limits import check_limits
 from udpmon.model.modes import Mode, parse_mode
 from udpmon.model.procedure import Procedure, procedure_named
 from udpmon.model.rules import check_combination
-from udpmon.model.spec import SERVE_PORT, Reservation, Spec, wire_overhead
+from udpmon.model.spec import SERVE_PORT, Node, Reservation, Spec, wire_overhead
 
 __all__ = ["canonical_host", "load"]
 
@@ -73,6 +73,7 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         source=source,
         dest=dest,
         other_sources=others,
+        nodes=_nodes(raw, len(others)),
         ip_version=ip_version,
         ip_tos=int(raw.get("ip-tos", 0)),
         reverse=raw.get("reverse", False),
@@ -158,10 +159,19 @@ def _hosts(raw: Json) -> tuple[str | None, str, tuple[str, ...]]:
     for host in others:
         if (source, dest, *others).count(host) > 1:
             raise InputError(f"other-sources: {host} takes part twice; use parallel for more flows")
-    _get(raw, "source-node", canonical_node)
-    _get(raw, "dest-node", canonical_node)
-    _get(raw, "other-source-nodes", lambda nodes: list(map(canonical_node, nodes)))
     return source, dest, others
+
+
+def _nodes(raw: Json, others: int) -> tuple[Node | None, ...]:
+    of_others = _get(raw, "other-source-nodes", lambda nodes: list(map(_node, nodes)))
+    ends = _get(raw, "source-node", _node), _get(raw, "dest-node", _node)
+    return (*ends, *of_others) if of_others else (*ends, *(None,) * others)
+
+
+def _node(text: str) -> Node:
+    node = canonical_node(text)
+    host, port = node.rsplit(":", 1) if re.search(r":\d+$", node) else (node, "")
+    return Node(host.strip("[]"), int(port) if port else None)
 
 
 def _ip_version(raw: Json, hosts: list[str]) -> int | None:

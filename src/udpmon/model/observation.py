@@ -298,6 +298,7 @@ class Observation:
     host: Host = field(default_factory=Host)
     ip_version: Optional[int] = None
     address: Optional[str] = None  # what to call this host if the spec gives it no name
+    outside_address: Optional[str] = None  # where others send to it, if that is not its own
     clock_synchronized: Optional[bool] = None
 
     # Each of these is a sentence that says why the run did not take its course.

@@ -35,6 +35,14 @@ class Reservation:
 
 
 @dataclass(frozen=True)
+class Node:
+    """Where a host takes its orders, if the spec says so apart from its address under test."""
+
+    host: str
+    port: int | None
+
+
+@dataclass(frozen=True)
 class Spec:
     raw: Json  # as it was given
 
@@ -42,6 +50,7 @@ class Spec:
     source: str | None
     dest: str
     other_sources: tuple[str, ...]  # further stations that send to the same receiver
+    nodes: tuple[Node | None, ...]  # of the source, the dest and each of the other sources
     ip_version: int | None  # as stated, or as an address implies
     ip_tos: int
     reverse: bool

@@ -54,8 +54,9 @@ class Stream(Procedure):
     def judge(
         self, path: ObservedPath, paths: Sequence[ObservedPath], plan: Plan
     ) -> Judgement | None:
-        if not path.legs:
-            return _at_receiver_alone(path, plan)
+        alone = _at_sender_alone(path, plan)
+        if alone or not path.legs:
+            return alone or _at_receiver_alone(path, plan)
         spec, (leg,) = plan.spec, path.legs
         at_socket = _socket_blame(paths, path.path.receiver, spec)
         blame = location.of_part(leg.flows, at_socket)
@@ -73,7 +74,11 @@ class Stream(Procedure):
         return Judgement(Measurement(found, flows=flows), findings, offered=offered)
 
     def total(self, judged: Sequence[tuple[ObservedPath, Judgement]], plan: Plan) -> Judgement:
-        paired = [(path, each.measured) for path, each in judged if path.legs]
+        paired = [
+            (path, each.measured)
+            for path, each in judged
+            if path.legs and not _at_sender_alone(path, plan)
+        ]
         if not paired:
             return super().total(judged, plan)
         spec, paths = plan.spec, [path for path, _ in paired]
@@ -134,6 +139,21 @@ def _flow_part(flow: Flow, path: ObservedPath, at_socket: Attribution, plan: Pla
         receiver=path.receiver_name,
         figures=figures.brief(found),
     )
+
+
+def _at_sender_alone(path: ObservedPath, plan: Plan) -> Judgement | None:
+    """The totals that came over the data path, when the receiver's last report never did."""
+    sent = path.last_step.stream if path.last_step else None
+    failed = path.receiver and not path.receiver.succeeded
+    reported = path.legs and (not path.legs[0].rx.running or not failed)
+    if not sent or not sent.outcome or reported:
+        return None
+    packets = Packets.counted(sent.packets, min(sent.outcome.received, sent.packets))
+    unplaced = Suspect(Cause.NO_RECEIVER_REPORT, packets.lost)
+    blame = location.attribute(packets.lost, sent.refused, 0, [unplaced])
+    seconds = timeline.due_s(max(flow.sent for flow in sent.flows), plan.spec)
+    measured = Measurement(Figures(packets, blame.location), duration_s=seconds)
+    return Judgement(measured, [], [note("sender-alone")])
 
 
 def _at_receiver_alone(path: ObservedPath, plan: Plan) -> Judgement | None:

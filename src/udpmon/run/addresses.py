@@ -6,12 +6,13 @@ import socket
 from typing import Iterable, NamedTuple
 
 from udpmon.base.errors import InputError
-from udpmon.base.hosts import as_address, resolve
+from udpmon.base.hosts import as_address, refuse_link_local, resolve
 from udpmon.host.route import route_to
 from udpmon.model.plan import Path, Plan
 from udpmon.run.job import Job
 
 LOOKUP_SECONDS = 2.0
+_EVERY_ADDRESS = {4: "0.0.0.0", 6: "::"}
 
 
 class Addresses(NamedTuple):
@@ -20,6 +21,7 @@ class Addresses(NamedTuple):
     source: str | None  # None lets the route choose
     peer: str | None  # where this participant sends
     name: str | None  # what results call this host if the spec gives it no name
+    outside: str | None = None  # where others are told to send, if that is not this host's own
 
 
 def look_up(
@@ -28,6 +30,10 @@ def look_up(
     """One address for each name, all of one family: IPv4, unless some name has only IPv6."""
     needed = list(needed)
     found = resolve([*needed, *others], LOOKUP_SECONDS)
+    for name, every in found.items():
+        found[name] = [each for each in every if each.version == 4 or not each.is_link_local]
+        if every and not found[name] and name in needed:
+            refuse_link_local(str(every[0]))
     only_six = any({address.version for address in each} == {6} for each in found.values())
     version = ip_version or (6 if only_six else 4)
     chosen = {
@@ -80,7 +86,11 @@ def of_participant(job: Job, plan: Plan) -> Addresses:
     if job.local:
         version = 6 if ":" in job.local else 4
         peer = look_up(needed, version)[1][needed[0]] if needed else peer
-        return Addresses(version, job.local, job.local, peer, job.local)
+        if is_local(job.local):
+            return Addresses(version, job.local, job.local, peer, job.local)
+        if receivers:
+            raise _cannot_send_from(job.local)
+        return Addresses(version, _EVERY_ADDRESS[version], None, peer, job.local, job.local)
 
     own_name = plan.hosts[job.participant]
     sends_as = [own_name] if own_name and receivers else []
@@ -90,11 +100,19 @@ def of_participant(job: Job, plan: Plan) -> Addresses:
     # Debian maps a host's own name to 127.0.1.1, which no other host can reach.
     if own != own_name and _is_loopback(own) and not _is_loopback(peer):
         own = None
-    if own and receivers and not is_local(own):
-        raise InputError(f"{own_name} is not an address of this host, so it cannot send from it.")
-    literal = own is not None and own == own_name and is_local(own)
-    listen = own if own and literal else "::" if version == 6 else "0.0.0.0"
-    return Addresses(version, listen, own, peer, routed_source(found.get(plan.spec.dest)))
+    outside = own if own and not is_local(own) else None
+    if outside and receivers:
+        raise _cannot_send_from(own_name or outside)
+    listen = own if own and own == own_name and not outside else _EVERY_ADDRESS[version]
+    name = routed_source(found.get(plan.spec.dest))
+    return Addresses(version, listen, own, peer, name, outside)
+
+
+def _cannot_send_from(name: str) -> InputError:
+    return InputError(
+        f"{name} is not an address of this host, so it cannot send from it. Check the host's"
+        " interfaces. Behind NAT, give the host's own address."
+    )
 
 
 def data_port(plan: Plan, path: Path, job: Job) -> int:

@@ -1,8 +1,4 @@
-"""The control connection of `udpmon run` and `udpmon serve`: JSON objects, one to a line, over TCP.
-
-The client sends one request, and perhaps {"stop": true}. The server sends {"ready": true},
-perhaps some {"snapshot": ...}, and then {"result": ...}; or {"error": ...} alone.
-"""
+"""One TCP connection between `udpmon run` and `udpmon serve`. It carries a record on each line."""
 
 from __future__ import annotations
 
@@ -11,14 +7,32 @@ import socket
 import time
 from contextlib import suppress
 
+from udpmon.base import records
 from udpmon.base.errors import UdpmonError
-from udpmon.base.jsonio import Json, dumps, loads
+from udpmon.base.jsonio import dumps, loads
 
-PROTOCOL = 1
+# Control may share a path that drops large packets without a word, so its segments are kept small.
+SEGMENT_BYTES = 1200  # fits the least MTU of IPv6
+SMALLEST_SEGMENT_BYTES = 536  # fits the packet that every IPv4 host must take
+KEEPALIVE_SECONDS = 10
+NOT_OURS = "it does not speak udpmon's protocol"
 
 
 class ChannelError(UdpmonError):
-    """The other side has gone, or is not udpmon."""
+    """The other side is not udpmon, or cannot be reached any more."""
+
+
+class Broken(ChannelError):
+    """The connection has ended."""
+
+
+class Closed(Broken):
+    """The other side, or a firewall on the way, has closed or reset the connection."""
+
+
+def limit_segments(connection: socket.socket, size: int) -> None:
+    """Before a socket connects or listens, this limits the segments in both directions."""
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, size)
 
 
 class Channel:
@@ -32,23 +46,27 @@ class Channel:
         self._incoming = bytearray()
         self._searched = 0
         self._outgoing = bytearray()
+        self.received_at = self.sent_at = time.monotonic()
 
     def endure(self, seconds: float) -> None:
-        """Outlast an outage of the path under test, and stay in firewalls' tables meanwhile."""
+        """Keeps the connection through an outage, and in firewalls' tables without heartbeats."""
         for level, option, value in (
             (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
-            (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 60),
+            (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, KEEPALIVE_SECONDS),
+            (socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_SECONDS),
             (socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, round(seconds * 1000)),
         ):
             self._connection.setsockopt(level, option, value)
 
     @property
-    def congested(self) -> bool:
-        return not self.flush(0)
+    def mid_message(self) -> bool:
+        """Whether a part of the next message has come."""
+        return bool(self._incoming)
 
-    def send(self, message: Json, timeout_s: float = 0.0) -> bool:
-        """Queue a message. Returns whether everything has left; a fault shows in `receive`."""
-        self._outgoing += dumps(message).encode("ascii") + b"\n"
+    def send(self, message: object, timeout_s: float = 0.0) -> bool:
+        """Queues a record. Returns whether everything has left; a fault shows in `receive`."""
+        self._outgoing += dumps(records.write(message)).encode("ascii") + b"\n"
+        self.sent_at = time.monotonic()
         return self.flush(timeout_s)
 
     def flush(self, timeout_s: float) -> bool:
@@ -63,7 +81,7 @@ class Channel:
         poller.register(self._connection, select.POLLOUT if writing else select.POLLIN)
         return bool(poller.poll(max(deadline - time.monotonic(), 0) * 1000))
 
-    def receive(self, timeout_s: float) -> Json | None:
+    def receive(self, timeout_s: float) -> records.Event | None:
         """The next message, or None if none is whole in time."""
         deadline = time.monotonic() + timeout_s
         while True:
@@ -78,20 +96,22 @@ class Channel:
             try:
                 chunk = self._connection.recv(1 << 16)
             except OSError as error:
-                raise ChannelError(f"the connection broke: {error.strerror}") from None
+                kind = Closed if isinstance(error, ConnectionError) else Broken
+                raise kind(f"the connection broke: {error.strerror}") from None
             if not chunk:
-                raise ChannelError("it closed the connection")
+                raise Closed("it closed the connection")
             self._incoming += chunk
+            self.received_at = time.monotonic()
 
-    def _take(self, end: int) -> Json:
+    def _take(self, end: int) -> records.Event:
         line = bytes(self._incoming[:end])
         del self._incoming[: end + 1]
         self._searched = 0
         with suppress(ValueError):
             message = loads(line)
             if isinstance(message, dict):
-                return message
-        raise ChannelError("it does not speak udpmon's protocol")
+                return records.Event(message)
+        raise ChannelError(NOT_OURS)
 
     def close(self) -> None:
         # Unread bytes would turn the close into a reset, which can discard our last message.

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+import math
 import os
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Callable, NamedTuple
 
 from udpmon.base.errors import InputError, UdpmonError
-from udpmon.base.jsonio import Json
+from udpmon.base.hosts import as_address
 from udpmon.model import plan
-from udpmon.model.observation import Observation, read_observation
+from udpmon.model.observation import Observation
 from udpmon.model.pairing import Observations
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
-from udpmon.run import addresses, supervisor
-from udpmon.run.channel import PROTOCOL, Channel, ChannelError
+from udpmon.run import addresses, nodes, patience, supervisor
 from udpmon.run.job import TOKEN_BYTES, Detail, Gate, Job
+from udpmon.run.messages import FIRST_PROTOCOL, PROTOCOL, Request
+from udpmon.run.remote import CONNECT_SECONDS, POLL_SECONDS, Remote
 
-CONNECT_SECONDS = 3.0
 READY_SECONDS = 6.0
-RESULT_SECONDS = 8.0  # after our own end has finished
 STOPPED_RESULT_SECONDS = 3.0
-LARGEST_ANSWER = 64 << 20  # two full packet logs
+
+_REFUSES = (
+    "The control connection to it ended, and new ones are refused: 'udpmon serve' has ended, or a"
+    " firewall rejects them. See its log."
+)
 
 
 class Extras(NamedTuple):
@@ -47,136 +50,149 @@ def locate(spec: Spec) -> tuple[int, dict[str, str]]:
     return version, found
 
 
-class _Remote:
-    """One `udpmon serve`. Whatever goes wrong with it becomes its result."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
-        self.channel: Channel | None = None
-        self.ready = False
-        self.snapshot: Observation | None = None
-        self.result: Observation | None = None
-        self.local = self.address = ""
-
-    def fail(self, error: str) -> None:
-        self.result = replace(self.snapshot or Observation(), succeeded=False, error=error)
-
-    def connect(self, address: str | None, port: int, source: str | None) -> None:
-        if address is None:
-            self.fail("Its name is unknown. Check its spelling, or give its address.")
-            return
-        try:
-            bound = (source, 0) if source else None
-            connection = socket.create_connection((address, port), CONNECT_SECONDS, bound)
-        except OSError as error:
-            self.fail(
-                f"Cannot connect to TCP port {port}: {error.strerror or 'timed out'}."
-                " Start 'udpmon serve' there, and check the firewall."
-            )
-            return
-        self.local, self.address = connection.getsockname()[0], address
-        self.channel = Channel(connection, LARGEST_ANSWER)
-
-    def listen(self, timeout_s: float = 0.0) -> None:
-        """Take in what has come, waiting for the first of it."""
-        try:
-            while self.channel and self.result is None:
-                message = self.channel.receive(timeout_s)
-                if message is None:
-                    return
-                self._take(message)
-                timeout_s = 0.0
-        except ChannelError as error:
-            self.fail(f"'udpmon serve' gave no result: {error}. See its log.")
-
-    def _take(self, message: Json) -> None:
-        if "error" in message:
-            self.fail(str(message["error"])[:2000])
-        elif isinstance(message.get("result"), dict):
-            self.result = read_observation(message["result"]) or Observation()
-        elif isinstance(message.get("snapshot"), dict):
-            self.snapshot = read_observation(message["snapshot"])
-        elif "ready" in message:
-            self.ready = True
-        else:
-            raise ChannelError("it does not speak udpmon's protocol")
-
-    def send(self, message: Json) -> None:
-        if self.channel and self.result is None:
-            self.channel.send(message, 1.0)
+def _left_a_silent_path(sender: Observation) -> bool:
+    return bool(sender.send and any(step.status == "peer-silent" for step in sender.send.steps))
 
 
-class _Run:
-    def __init__(self, template: Job, extras: Extras) -> None:
-        self._job, self._extras = template, extras
-        self._plan = plan.build(template.spec)
-        self.remotes = [_Remote(number) for number in range(1, len(self._plan.hosts))]
+class Run:
+    """One run, for a `with` statement, which closes its connections."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        policy: Gate | None = None,
+        start: float | None = None,
+        deadline: float | None = None,
+        stop: Callable[[], str | None] = lambda: None,
+        extras: Extras | None = None,
+    ) -> None:
+        """`start` and `deadline` are Unix times. Nothing is waited for beyond a deadline."""
+        self.spec, self._extras, self._plan = spec, extras or Extras(), plan.build(spec)
+        start = time.time() if start is None else start
+        self._latest = math.inf if deadline is None else deadline - 3 * POLL_SECONDS
+        if deadline is None:
+            deadline = start + CONNECT_SECONDS + READY_SECONDS + self._plan.slot_seconds
+        self._job = Job(spec, 0, os.urandom(TOKEN_BYTES), start, deadline, policy, stop)
+        self._found: dict[str, str] = {}
+        self.remotes = [Remote(number) for number in range(1, len(self._plan.hosts))]
         # Without these there is nothing to measure. Of several senders, any may be missing.
-        several = bool(template.spec.other_sources)
-        self._essential = [] if several and template.spec.reverse else self.remotes[:1]
+        self._essential = [] if spec.other_sources and spec.reverse else self.remotes[:1]
 
-    def perform(self, own: Observation) -> Observation:
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for remote in self.remotes:
+            remote.close()
+
+    def measure(self) -> Observations:
+        """Gives every participant's observation, or None for one that was not needed."""
+        job = self._job
+        own = supervisor.blank_observation(job.token, job.start)
+        try:
+            own = self._perform(own)
+        except UdpmonError as error:
+            if not supervisor.apply_vetoes(own, self._plan, job.start):
+                own.succeeded, own.error = False, str(error)
+        return [own, *(remote.result for remote in self.remotes)]
+
+    def await_logs(self) -> bool:
+        """Waits while packet logs keep arriving in the observations. Returns whether all have."""
+        interrupted_before, due = self._job.stop(), time.monotonic()
+        for remote in (remote for remote in self.remotes if remote.parts_due > 0):
+            while not remote.over.wait(POLL_SECONDS) and self._job.stop() == interrupted_before:
+                self._give_up_if_overdue(remote, due, stopped=False)
+        return not any(remote.parts_due > 0 for remote in self.remotes)
+
+    def _perform(self, own: Observation) -> Observation:
         """Returns participant 0's result; `own` is that if it never gets to run."""
         job, spec = self._job, self._job.spec
-        version, found = locate(spec)
-        own.ip_version = version
-        own.address = found.get(spec.source or "") or addresses.routed_source(found[spec.dest])
+        own.ip_version, self._found = locate(spec)
+        dest = self._found[spec.dest]
+        own.address = self._found.get(spec.source or "") or addresses.routed_source(dest)
         while time.time() < job.start and not job.stop():
             time.sleep(max(min(job.start - time.time(), supervisor.POLL_SECONDS), 0))
-        self._plan = plan.build(spec, version)
+        self._plan = plan.build(spec, own.ip_version)
         if supervisor.apply_vetoes(own, self._plan, job.start):
             return own
-        if job.policy:
-            refusal = job.policy.refusal(found[spec.dest], self._plan.demand(0))
-            if refusal:
-                raise UdpmonError(refusal)
-
-        self._connect(found)
-        for group in (self._essential, self.remotes[len(self._essential) :]):
-            if not any(remote.result for remote in self._essential):
-                self._ask(group)
-        connected = [remote for remote in self.remotes if remote.channel]
-        if any(remote.result for remote in self._essential) or not connected:
-            return own
-        result = supervisor.run(self._own_job(connected))
-        self._collect(result)
-        return result
-
-    def _connect(self, found: dict[str, str]) -> None:
-        spec = self._job.spec
-        source = found.get(spec.source or "")
-
-        def connect(remote: _Remote) -> None:
-            address = found.get(self._plan.hosts[remote.number] or "")
-            remote.connect(address, spec.single_ended_port, source)
-            if remote.channel:
-                remote.channel.endure(self._plan.slot_seconds + RESULT_SECONDS)
+        refusal = job.policy.refusal(dest, self._plan.demand(0)) if job.policy else None
+        if refusal:
+            raise UdpmonError(refusal)
 
         with ThreadPoolExecutor(len(self.remotes)) as pool:
-            list(pool.map(connect, self.remotes))
+            list(pool.map(self._connect, self.remotes))
+        connected = [remote for remote in self.remotes if remote.control]
+        if any(remote.result for remote in self._essential) or not connected:
+            return own
+        local = own.address or self._own_address(connected)
+        for group in (self._essential, self.remotes[len(self._essential) :]):
+            self._ask(group, local)
+            if any(remote.result for remote in self._essential):
+                return own
+        result = supervisor.run(self._own_job(connected, local))
+        self._collect(result)
+        result.outside_address = result.outside_address or self._translated_address()
+        return result
 
-    def _ask(self, remotes: list[_Remote]) -> None:
-        job = self._job
+    def _translated_address(self) -> str | None:
+        """A server sends to the address that our connection came from, which may be a NAT's."""
+        sends = [each.result.send for each in self.remotes if each.result and each.result.send]
+        peers = [send.facts.peer or "" for send in sends if self._plan.paths_to(0)]
+        return next((p for p in peers if as_address(p) and not addresses.is_local(p)), None)
+
+    def _connect(self, remote: Remote) -> None:
+        try:
+            control = nodes.control(self._job.spec, remote.number, self._found)
+        except InputError as error:
+            remote.fail(str(error))
+        else:
+            remote.connect(control, self._plan.slot_seconds)
+
+    def _under_test(self, remote: Remote) -> str:
+        return self._found[self._plan.hosts[remote.number] or ""]
+
+    def _own_address(self, connected: list[Remote]) -> str:
+        """With no route to the destination, a connection to another station shows our address."""
+        for remote in connected:
+            control = remote.control
+            if control and control.source and control.address == self._under_test(remote):
+                return control.source
+        raise UdpmonError(
+            f"There is no route to {self._job.spec.dest}. Check the host's interfaces."
+        )
+
+    def _request(self, remote: Remote, local: str) -> Request:
+        job, control, detail = self._job, remote.control, self._extras.detail
+        assert control
+        far = self._under_test(remote)
+        sends_to_us = any(path.sender == remote.number for path in self._plan.paths_to(0))
+        server_address = far if far != control.address else None
+        # The server knows better than we do what a NAT has made of the connection's own address.
+        peer_address = local if sends_to_us and local != control.source else None
+        return Request(
+            udpmon=PROTOCOL if server_address or peer_address else FIRST_PROTOCOL,
+            spec={**job.spec.raw, "data-port": job.spec.data_port},
+            participant=remote.number,
+            token=job.token.hex(),
+            detail=detail,
+            snapshots=self._extras.on_partial is not None,
+            resumable=True,
+            server_address=server_address,
+            peer_address=peer_address,
+        )
+
+    def _ask(self, remotes: list[Remote], local: str) -> None:
         for remote in remotes:
-            remote.send(
-                {
-                    "udpmon": PROTOCOL,
-                    "spec": {**job.spec.raw, "data-port": job.spec.data_port},
-                    "participant": remote.number,
-                    "token": job.token.hex(),
-                    "detail": list(self._extras.detail),
-                    "snapshots": self._extras.on_partial is not None,
-                }
-            )
+            if remote.control:
+                remote.ask(self._request(remote, local))
         # The others wait only so long for each other, so a slow one must not hold us back.
-        deadline = min(time.time() + READY_SECONDS, job.deadline - 1)
+        deadline = min(time.time() + READY_SECONDS, self._job.deadline - 1)
         for remote in (remote for remote in remotes if remote in self._essential):
-            while not (remote.ready or remote.result or job.stop()):
-                remote.listen(supervisor.POLL_SECONDS)
-                if time.time() > deadline and not (remote.ready or remote.result):
+            while not (remote.answered.wait(POLL_SECONDS) or self._job.stop()):
+                if time.time() > deadline:
                     remote.fail("It accepted the connection but did not answer. Is it udpmon?")
 
-    def _own_job(self, connected: list[_Remote]) -> Job:
+    def _own_job(self, connected: list[Remote], local: str) -> Job:
         on_partial = self._extras.on_partial
 
         def pass_on(own: Observation) -> None:
@@ -186,41 +202,69 @@ class _Run:
         return replace(
             self._job,
             stop=self._stop_reason,
-            local=connected[0].local,
-            peers={remote.number: remote.address for remote in connected},
+            peer_gone=self._peer_gone,
+            local=local,
+            peers={remote.number: self._under_test(remote) for remote in connected},
             detail=self._extras.detail,
             on_progress=self._extras.on_progress,
             on_snapshot=pass_on if on_partial else None,
         )
 
     def _stop_reason(self) -> str | None:
-        for remote in self.remotes:
-            remote.listen()
         for remote in self._essential:
             if remote.result and (not remote.result.succeeded or remote.result.idle):
                 return "The other end gave up."
+        if all(remote.result and _left_a_silent_path(remote.result) for remote in self.remotes):
+            return f"No answer reached the sender for {patience.VANISHED:g} s, so it gave up."
         return self._job.stop()
 
+    def _peer_gone(self, data_silence: float) -> str | None:
+        """A server has gone only if neither its connection nor the data path shows any life."""
+        needed = self._essential or self.remotes
+        unfinished = [remote for remote in needed if not remote.result]
+        for remote in unfinished:
+            if remote.refuses and data_silence > patience.CLOSED:
+                remote.fail(_REFUSES)
+            elif min(data_silence, time.monotonic() - remote.heard_at) > patience.VANISHED:
+                remote.fail(
+                    f"Nothing came from it for {patience.VANISHED:g} s, over the control connection"
+                    " or the data path: the host, or the path to it, died."
+                )
+        gone = unfinished and all(each.result and not each.result.succeeded for each in needed)
+        return "The other end has gone." if gone else None
+
     def _collect(self, own: Observation) -> None:
-        """Wait for the others, and first stop them if our part has made theirs pointless."""
-        needed = not self._job.spec.other_sources or self._job.spec.reverse
-        early = own.stopped or (needed and (own.idle or not own.succeeded))
+        """Waits for the others, and first stops them if our part has made theirs pointless."""
+        spec = self._job.spec
+        needed = not spec.other_sources or spec.reverse
+        early = bool(own.stopped or (needed and (own.idle or not own.succeeded)))
         # One sender of several may have ended early, while the others still have their time.
-        patience = RESULT_SECONDS if needed else self._job.deadline - time.time()
-        deadline = min(time.time() + patience, self._job.deadline - 0.2)
-        told = False
-        for remote in self.remotes:
-            while remote.result is None:
-                if not told and (early or self._job.stop()):
-                    told = True
-                    deadline = min(deadline, time.time() + STOPPED_RESULT_SECONDS)
-                    for each in self.remotes:
-                        each.send({"stop": True})
-                remote.listen(0.1)
-                if remote.result is None and time.time() > deadline:
-                    remote.fail(
-                        "No result came from it in time: the host, or the path to it, died."
-                    )
+        left = 0.0 if needed else max(self._job.start + float(spec.duration) - time.time(), 0)
+        due, stopped = time.monotonic() + left, False
+        while waiting := [remote for remote in self.remotes if remote.result is None]:
+            if not stopped and (early or self._job.stop()):
+                due, stopped = time.monotonic(), True
+                for remote in waiting:
+                    remote.stop()
+            waiting[0].over.wait(POLL_SECONDS)
+            for remote in waiting:
+                self._give_up_if_overdue(remote, due, stopped)
+
+    def _give_up_if_overdue(self, remote: Remote, due: float, stopped: bool) -> None:
+        now = time.monotonic()
+        waited = now - max(due, remote.delivering_at)
+        unreachable = now - max(due, remote.reached_at) > patience.UNREACHABLE
+        if remote.refuses:
+            remote.fail(_REFUSES)
+        elif unreachable or (now < due and now - remote.reached_at > patience.VANISHED):
+            remote.fail(
+                "Its result could not be fetched: the control connection to it died, and it could"
+                " not be reached again."
+            )
+        elif waited > (STOPPED_RESULT_SECONDS if stopped else patience.STALLED):
+            remote.fail(f"No result came from it within {waited:.0f} s. See its log.")
+        elif time.time() > self._latest:
+            remote.fail("No result came from it before the slot ended. See its log.")
 
 
 def run(
@@ -229,22 +273,7 @@ def run(
     start: float | None = None,
     deadline: float | None = None,
     stop: Callable[[], str | None] = lambda: None,
-    extras: Extras | None = None,
 ) -> Observations:
-    """Every participant's result, by the deadline. None is for one that was not needed."""
-    start = time.time() if start is None else start
-    if deadline is None:
-        deadline = start + plan.build(spec).slot_seconds + CONNECT_SECONDS + RESULT_SECONDS
-    job = Job(spec, 0, os.urandom(TOKEN_BYTES), start, deadline, policy, stop)
-    whole = _Run(job, extras or Extras())
-    own = supervisor.blank_observation(job.token, start)
-    try:
-        own = whole.perform(own)
-    except UdpmonError as error:
-        if not supervisor.apply_vetoes(own, plan.build(spec), start):
-            own.succeeded, own.error = False, str(error)
-    finally:
-        for remote in whole.remotes:
-            if remote.channel:
-                remote.channel.close()
-    return [own, *(remote.result for remote in whole.remotes)]
+    """Makes a whole run that has no packet logs. `Run` describes the arguments."""
+    with Run(spec, policy, start, deadline, stop) as whole:
+        return whole.measure()

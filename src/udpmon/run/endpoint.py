@@ -34,6 +34,7 @@ class Endpoint(abc.ABC):
         spec = job.spec
         self.facts = EndpointFacts(buffer_asked=int(settings["buffer"] or 0))
         self.ready = self.ended = False
+        self.heard_at = time.monotonic()  # when the other end last showed life on the data path
         self.drops = DropWatch(sending=self.role == "send")
         self._counters: dict[str, int] | None = None
         self._expect_event_by = time.monotonic() + SILENCE_SECONDS
@@ -51,6 +52,7 @@ class Endpoint(abc.ABC):
 
     def advance(self) -> None:
         """Takes all the engine's events, and then does what is due."""
+        began = time.monotonic()  # If this process stalls below, the engine is not to blame.
         for event in self.engine.events():
             self.allow_silence(0)
             if event.kind == "error":
@@ -64,9 +66,12 @@ class Endpoint(abc.ABC):
             return
         if self.engine.exited:
             raise UdpmonError(f"The engine {self.engine.close()} before the run was over.")
-        if time.monotonic() > self._expect_event_by:
+        if began > self._expect_event_by:
             raise UdpmonError("The engine stopped answering, and was ended.")
         self.tick()
+
+    def heard(self, ago_ns: int = 0) -> None:
+        self.heard_at = max(self.heard_at, time.monotonic() - ago_ns / 1e9)
 
     def allow_silence(self, seconds: float) -> None:
         self._expect_event_by = time.monotonic() + SILENCE_SECONDS + seconds

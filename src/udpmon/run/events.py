@@ -48,6 +48,7 @@ class StationNews:
     station: int
     step: int = 0
     largest_probe: int = 0
+    silent_ns: int = 0
     interfaces: List[int] = field(default_factory=list)  # on which its data arrived
 
 

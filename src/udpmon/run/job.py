@@ -40,6 +40,9 @@ class Job:
     deadline: float
     policy: Gate | None  # None for a local user's own end
     stop: Callable[[], str | None] = _ignore  # polled often; a sentence ends the run
+    # Likewise. It is told for how many seconds nothing has come over the data path.
+    peer_gone: Callable[[float], str | None] = _ignore
+    give_up_seconds: float = 0.0  # a sender stops after so long with no answer; 0 is never
 
     # With a control connection, the addresses are known and a refusal needs no data path.
     local: str | None = None

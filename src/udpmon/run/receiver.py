@@ -144,6 +144,9 @@ class Receiver(Endpoint):
         station = visitor.station
         station.largest_probe = max(station.largest_probe, news.largest_probe)
         self.drops.watch(news.interfaces)
+        # A server watches for its client, whose flows come first, and a client for any server.
+        if news.station == 0 or self.job.participant == 0:
+            self.heard(news.silent_ns)
         if event.kind == "bye":
             visitor.expect_within(0)
         elif event.kind == "alive" and not (station.steps and continuous):

@@ -69,6 +69,7 @@ class Sender(Endpoint):
             "first-flow": path.first_flow,
             "flows": job.spec.parallel,
             "patience-ns": nanoseconds(HELLO_SECONDS),
+            "give-up-ns": nanoseconds(job.give_up_seconds) or None,
             **(_one_ended_settings(job.spec) if plan.one_ended else {}),
         }
         super().__init__(job, plan, addresses, settings)
@@ -89,6 +90,7 @@ class Sender(Endpoint):
             self.settle(way_out, self.job.spec.sender_cpu)
             self._order(next(self._program, None))
         elif event.kind == "started":
+            self.heard()
             self.drops.begin(number)
         elif event.kind == "sent":
             self.drops.end(number)
@@ -114,6 +116,7 @@ class Sender(Endpoint):
         )
 
     def _take_progress(self, number: int, progress: SenderProgress) -> None:
+        self.heard(progress.peer_silent_ns)
         self._latest = self._as_ordered(
             SenderStep(number, "ok", running=True, stream=progress.sent)
         )
@@ -132,6 +135,8 @@ class Sender(Endpoint):
         )
 
     def _take_step(self, report: SenderStep) -> None:
+        if report.status == "ok":
+            self.heard()
         if report.pings:
             self.drops.end(report.step)
         report = self._as_ordered(report)

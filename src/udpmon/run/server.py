@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 import socket
 import socketserver
@@ -10,27 +9,27 @@ import threading
 import time
 from typing import Any, NamedTuple, Sequence
 
-from udpmon.base import records
+from udpmon import __version__
 from udpmon.base.errors import InputError, UdpmonError
-from udpmon.base.hosts import as_address
-from udpmon.base.jsonio import Json
+from udpmon.base.hosts import as_address, canonical_host, refuse_link_local
+from udpmon.base.records import FormatError
 from udpmon.model import plan
 from udpmon.model.demand import Demand
 from udpmon.model.load import load
-from udpmon.model.observation import Observation
-from udpmon.run import supervisor
+from udpmon.run import patience
 from udpmon.run.addresses import family_of
-from udpmon.run.channel import PROTOCOL, Channel, ChannelError
+from udpmon.run.channel import SEGMENT_BYTES, Channel, ChannelError, limit_segments
 from udpmon.run.job import MOST_DETAIL_ROWS, TOKEN_BYTES, Detail, Job
+from udpmon.run.messages import FIRST_PROTOCOL, PROTOCOL, Answer, Opening, Request, Resume
+from udpmon.run.served_run import ServedRun, log
 from udpmon.safety import policy
 
 LARGEST_REQUEST = 1 << 18
 REQUEST_SECONDS = 5.0
 BUSY_SECONDS = 1.5  # the previous run may be winding up
-RESULT_SECONDS = 20.0
+ABANDONED_SECONDS = 4.5  # the same, when its client has closed the connection
 MOST_CONNECTIONS = 16
-
-log = logging.getLogger("udpmon.serve")
+MOST_RUNS_KEPT = 8
 
 
 class _Gate(NamedTuple):
@@ -49,21 +48,68 @@ def _not_allowed(address: str) -> str:
     return f"{address} is not allowed here. Start 'udpmon serve' with --allow {address}."
 
 
-def _address(socket_address: Any) -> str:
-    return str(as_address(socket_address[0]) or socket_address[0])
+def _plain(address: str) -> str:
+    """An IPv6 socket gives an IPv4 address in a mapped form."""
+    return str(as_address(address) or address)
 
 
-def _detail(given: Any) -> Detail:
-    if (
-        not isinstance(given, list)
-        or [type(number) for number in given] != [int] * len(Detail._fields)
-        or not all(0 <= number < 2**62 for number in given)
-    ):
+def _under_test(given: str | None, of_connection: str) -> str:
+    """The address that the request names for one end, or else that of the connection."""
+    address = _plain(of_connection) if given is None else given
+    refuse_link_local(address)
+    if as_address(address) is None:
+        raise InputError("The request's addresses are malformed.")
+    return canonical_host(address)
+
+
+def _detail(request: Request) -> Detail:
+    detail = Detail(*request.detail)
+    if not all(0 <= number < 2**62 for number in detail):
         raise InputError("The request's detail is malformed.")
-    detail = Detail(*given)
     if max(detail.times, detail.lost) > MOST_DETAIL_ROWS:
         raise InputError(f"A packet log has at most {MOST_DETAIL_ROWS} rows.")
     return detail
+
+
+class _Runs:
+    """The run under way, and finished ones whose clients may still come for the results."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._runs: dict[tuple[str, int], ServedRun] = {}  # by token and participant
+
+    def _under_way(self) -> ServedRun | None:
+        return next((run for run in self._runs.values() if not run.finished.is_set()), None)
+
+    def await_turn(self) -> None:
+        """Gives a run that is about to end the time to do so."""
+        with self._lock:
+            run = self._under_way()
+        if run:
+            run.finished.wait(BUSY_SECONDS if run.closed_at is None else ABANDONED_SECONDS)
+
+    def start(self, request: Request, run: ServedRun) -> None:
+        with self._lock:
+            other = self._under_way()
+            if other:
+                raise UdpmonError(other.busy_message())
+            self._runs[request.token, request.participant] = run
+            run.start()
+
+    def find(self, resume: Resume) -> ServedRun:
+        with self._lock:
+            run = self._runs.get((resume.resume, resume.participant))
+        if run is None:
+            raise UdpmonError(
+                "'udpmon serve' no longer knows the run: it was restarted, or the client was away"
+                " for too long. See its log."
+            )
+        return run
+
+    def prune(self) -> None:
+        with self._lock:
+            wanted = [(key, run) for key, run in self._runs.items() if not run.expired]
+            self._runs = dict(wanted[-MOST_RUNS_KEPT:])
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -73,19 +119,27 @@ class Server(socketserver.ThreadingTCPServer):
     def __init__(self, address: str, port: int, allow: Sequence[str]) -> None:
         self.allow = tuple(allow)
         self.allowed = policy.trusting(policy.Policy(), allow).resolved()
-        self.busy = threading.Lock()
+        self.runs = _Runs()
         self.closing = threading.Event()
         self._places = threading.BoundedSemaphore(MOST_CONNECTIONS)
         self.address_family = family_of(address)
         super().__init__((address, port), _Handler)
 
+    def server_bind(self) -> None:
+        limit_segments(self.socket, SEGMENT_BYTES)
+        super().server_bind()
+
+    def service_actions(self) -> None:
+        super().service_actions()
+        self.runs.prune()
+
     def verify_request(self, request: Any, client_address: Any) -> bool:
         """A stranger costs no thread, so it cannot crowd the allowed clients out."""
-        client = _address(client_address)
+        client = _plain(client_address[0])
         if self.allowed.trusts(client):
             return self._places.acquire(blocking=False)
         log.warning("%s: not allowed", client)
-        Channel(request, 0).send({"error": _not_allowed(client)})
+        Channel(request, 0).send(Answer(error=_not_allowed(client)))
         return False
 
     def finish_request(self, request: Any, client_address: Any) -> None:
@@ -100,78 +154,56 @@ class _Handler(socketserver.BaseRequestHandler):
     request: socket.socket
 
     def handle(self) -> None:
-        self._client = _address(self.client_address)
+        self._client = _plain(self.client_address[0])
         self._channel = Channel(self.request, LARGEST_REQUEST)
-        self._stopped: str | None = None
         try:
-            answer: Json = {"result": self._measure(self._channel.receive(REQUEST_SECONDS))}
+            self._serve()
         except UdpmonError as error:
-            log.warning("%s: %s", self._client, error)
-            answer = {"error": str(error)}
-        self._channel.send(answer, RESULT_SECONDS)
+            malformed = isinstance(error, FormatError)
+            reason = f"The request is malformed: {error}." if malformed else str(error)
+            self._channel.send(Answer(error=reason), REQUEST_SECONDS)
+            log.warning("%s: %s", self._client, reason)
         self._channel.close()
 
-    def _measure(self, request: Json | None) -> Json:
-        if request is None:
+    def _serve(self) -> None:
+        message = self._channel.receive(REQUEST_SECONDS)
+        if message is None:
             raise ChannelError(f"no request came within {REQUEST_SECONDS:g} s")
-        if request.get("udpmon") != PROTOCOL:
-            raise InputError(f"This server speaks protocol {PROTOCOL}. Upgrade the older end.")
-        if not self.server.busy.acquire(timeout=BUSY_SECONDS):
-            raise UdpmonError("The server is busy with another measurement. Try again later.")
-        try:
-            job = self._job(request)
-            log.info(
-                "%s: a %s of %g s begins", self._client, job.spec.measurement, job.spec.duration
+        opening, server = message.read(Opening), self.server
+        if not FIRST_PROTOCOL <= opening.udpmon <= PROTOCOL:
+            raise InputError(
+                f"This server is udpmon {__version__}, and speaks control protocols up to"
+                f" {PROTOCOL}. Upgrade the older end."
             )
-            result = supervisor.run(job)
-        finally:
-            self.server.busy.release()
-        said = result.error or result.idle or result.misfit or result.stopped
-        log.info("%s: %s", self._client, said or "done")
-        return records.write(result)
+        if opening.resume is not None:
+            resume = message.read(Resume)
+            server.runs.find(resume).attend(self._channel, resume.connection, resume.delivered)
+            return
+        request = message.read(Request)
+        server.runs.await_turn()
+        job = self._job(request)
+        run = ServedRun(job, request, self._client, server.closing)
+        server.runs.start(request, run)
+        log.info("%s: a %s of %g s begins", self._client, job.spec.measurement, job.spec.duration)
+        run.attend(self._channel)
 
-    def _job(self, request: Json) -> Job:
-        spec = load(request.get("spec", {}))
+    def _job(self, request: Request) -> Job:
+        spec = load(request.spec)
         planned = plan.build(spec)
-        number, token = request.get("participant"), request.get("token")
-        if (
-            type(number) is not int
-            or not 0 < number < len(planned.hosts)
-            or not isinstance(token, str)
-            or not re.fullmatch(f"[0-9a-f]{{{2 * TOKEN_BYTES}}}", token)
-        ):
+        token_fits = re.fullmatch(f"[0-9a-f]{{{2 * TOKEN_BYTES}}}", request.token)
+        if not token_fits or not 0 < request.participant < len(planned.hosts):
             raise InputError("The request's participant or token is malformed.")
         site = policy.load(self.server.allow).resolved()
-        self._channel.endure(planned.slot_seconds + RESULT_SECONDS)
+        self._channel.endure(planned.slot_seconds + patience.STALLED)
         start = time.time()
         return Job(
             spec=spec,
-            participant=number,
-            token=bytes.fromhex(token),
+            participant=request.participant,
+            token=bytes.fromhex(request.token),
             start=start,
             deadline=start + planned.slot_seconds,
             policy=_Gate(self.server.allowed, site),
-            stop=self._stop_reason,
-            local=_address(self.request.getsockname()),
-            peers={0: self._client},
-            detail=_detail(request.get("detail")),
-            on_ready=self._say_ready,
-            on_snapshot=self._send_snapshot if request.get("snapshots") else None,
+            local=_under_test(request.server_address, self.request.getsockname()[0]),
+            peers={0: _under_test(request.peer_address, self._client)},
+            detail=_detail(request),
         )
-
-    def _say_ready(self) -> None:
-        self._channel.send({"ready": True})
-
-    def _send_snapshot(self, result: Observation) -> None:
-        if not self._channel.congested:
-            self._channel.send({"snapshot": records.write(result)})
-
-    def _stop_reason(self) -> str | None:
-        if self.server.closing.is_set():
-            return "'udpmon serve' was shut down."
-        try:
-            if not self._stopped and self._channel.receive(0) is not None:
-                self._stopped = "The client stopped the run."
-        except ChannelError:
-            self._stopped = "The client has gone."
-        return self._stopped

@@ -101,6 +101,7 @@ class _Supervisor:
             raise
         plan = build(job.spec, where.ip_version)
         own.ip_version, own.address = where.ip_version, where.name
+        own.outside_address = where.outside
         if not self._wait_for_start():
             return
         if apply_vetoes(own, plan, job.start) and not own.held:
@@ -162,7 +163,9 @@ class _Supervisor:
 
     def _consider_stopping(self, out_of_time: bool) -> None:
         held = hold.active()
-        asked = self._job.stop() or ("The time for the run ran out." if out_of_time else None)
+        silence = time.monotonic() - max(endpoint.heard_at for endpoint in self._endpoints)
+        asked = self._job.stop() or self._job.peer_gone(silence)
+        asked = asked or ("The time for the run ran out." if out_of_time else None)
         if held and not self._own.idle:
             self._own.idle, self._own.held = held, True
         elif asked:

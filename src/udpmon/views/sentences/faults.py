@@ -64,6 +64,9 @@ TEMPLATES = {
     "lost-without-sender-report": (
         "{packets:,} packets ({share:percent}) cannot be placed without the sender's report."
     ),
+    "lost-without-receiver-report": (
+        "{packets:,} packets ({share:percent}) cannot be placed without the receiver's report."
+    ),
     # The sender's pace.
     "slow-sender": (
         "The sender {how}, so the path was not fully tested. Give the sender an idle CPU, and check"

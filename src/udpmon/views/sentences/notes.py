@@ -37,6 +37,10 @@ TEMPLATES = {
         " the rest were not of the stream."
     ),
     "sizes-left-out": "Packets of {size} bytes do not pass, so larger sizes are left out.",
+    "sender-alone": (
+        "The receiver's report did not come, so there are only the totals that it gave the sender"
+        " over the data path. They cannot show where a packet was lost."
+    ),
     "receiver-alone": (
         "The figures are the receiver's alone. They cover the first {seconds:duration} of the"
         " stream, up to the last packet that arrived; it then waited {silent:duration} for more."

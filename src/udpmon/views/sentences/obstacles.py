@@ -59,6 +59,11 @@ TEMPLATES = {
         "The path {between} is dead: the receiver listened on UDP port {port}, and no probe"
         " arrived{said}. Check the circuit and the firewalls, and that the two clocks agree."
     ),
+    "not-its-address": (
+        "No probe reached the receiver, {host}: the sender knows it as {address}, an address that"
+        " it does not have. If it is behind NAT, have UDP port {port} forwarded to it, or test in"
+        " the other direction. Otherwise check its interfaces."
+    ),
     "network-said": " (the network said: {error})",
     "probe-answers-lost": (
         "Probes of {size} bytes reached {host}, but their answers were lost, so nothing was"

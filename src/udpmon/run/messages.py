@@ -1,0 +1,77 @@
+"""The messages of the control connection. docs/develop/control.md describes the exchange."""
+
+from dataclasses import dataclass
+from typing import Dict, Optional, Tuple
+
+from udpmon.model.observation import Observation
+
+PROTOCOL = 2
+FIRST_PROTOCOL = 1
+# How a server of release 1.0.0 refuses a later protocol.
+FIRST_PROTOCOL_ONLY = "This server speaks protocol 1."
+
+
+@dataclass
+class Opening:
+    """What the first message on any connection has, in every protocol."""
+
+    udpmon: int = 0  # the lowest protocol in which the message means what it should
+    resume: Optional[str] = None
+
+
+@dataclass
+class Request:
+    """Asks a server to take part in a run."""
+
+    udpmon: int
+    spec: Dict[str, object]  # as the user gave it
+    participant: int
+    token: str
+    detail: Tuple[int, int, int]  # Detail
+    snapshots: bool = False
+    resumable: bool = False
+    # The addresses under test, where they are not the control connection's. They need protocol 2.
+    server_address: Optional[str] = None
+    peer_address: Optional[str] = None
+
+
+@dataclass
+class Resume:
+    """Opens a connection that replaces a run's earlier one."""
+
+    udpmon: int
+    resume: str  # the run's token
+    participant: int
+    connection: int  # counts up, so that one that was held up cannot replace a later one
+    delivered: int  # how many the client has of the result and the log parts after it
+
+
+@dataclass
+class Order:
+    """Any later message from the client."""
+
+    stop: bool = False
+    heartbeat: bool = False
+    done: bool = False  # the client wants nothing more
+
+
+@dataclass
+class LogPart:
+    """Some rows of each packet log, as `packet_logs` packs them."""
+
+    times: str
+    lost: str
+
+
+@dataclass
+class Answer:
+    """Any message from the server."""
+
+    error: Optional[str] = None
+    ready: bool = False
+    resumable: bool = False  # with `ready`
+    heartbeat: bool = False
+    snapshot: Optional[Observation] = None
+    result: Optional[Observation] = None
+    log_parts: int = 0  # with `result`: how many follow it
+    log: Optional[LogPart] = None
