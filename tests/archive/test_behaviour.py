@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from support.archives import REAL_RESULTS, like_jq
-from support.results import MODE, SENDER, START
+from support.results import MODE, SENDER, START, hops
 from udpmon.archive import Query, RunRefused, Series, esmond_api, opensearch
 from udpmon.archive.conform import result_schema
 
@@ -49,6 +49,21 @@ def test_real_results_round_trip(archive, pair):
         assert archive.store(like_jq(result))
         stored = archive.get(result["id"], pair.query())
         assert stored == result, path.name
+
+
+def test_routes_come_back_whole_and_summaries_keep_the_forward_addresses(archive, pair):
+    routes = [
+        {"forward": hops("192.0.2.9", None, "198.51.100.1"), "reverse": hops(None, "192.0.2.1")},
+        {"forward": hops("2001:db8::9", "2001:db8:1::1")},
+        {"reverse": hops("192.0.2.1")},
+    ]
+    runs = [pair.result(start=START - n, extra={"route": one}) for n, one in enumerate(routes)]
+    store_all(archive, map(like_jq, runs))
+    assert json.dumps([run["route"] for run in archive.history(pair.query())]) == json.dumps(routes)
+    kept = [{"hop": 1, "address": "192.0.2.9"}, {"hop": 2}, {"hop": 3, "address": "198.51.100.1"}]
+    newest, _, oldest = archive.summaries(pair.query())
+    assert newest["route"] == archive.grid(pair.query())[0]["route"] == {"forward": kept}
+    assert "route" not in oldest
 
 
 def test_number_types_are_restored(archive, pair):

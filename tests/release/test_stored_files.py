@@ -11,6 +11,7 @@ import requests
 from support import live
 from support.esmond import BASE, TOKEN, Esmond
 from support.release import GOLDEN, STORED, differences, stored
+from support.results import hops
 from support.webserver import serving
 from udpmon import cli
 
@@ -92,7 +93,7 @@ def opensearch():
 def test_an_archive_gives_its_runs_whole_and_takes_more(request, today, tmp_path, kind):
     location = request.getfixturevalue(kind)
     assert history(today, location) == by_id(ARCHIVED)
-    further = golden_result("stream-clean")
+    further = {**golden_result("stream-clean"), "route": {"forward": hops(None, "192.0.2.9")}}
     today.command("archive", "--to", location, *result_files(tmp_path, [ARCHIVED[0], further]))
     assert history(today, location) == by_id([*ARCHIVED, further])
 

@@ -65,6 +65,14 @@ def idle_result(**common):
     return bare_result("idle", **{"reason": "The station is observing.", **common})
 
 
+def hops(*addresses):
+    """One direction of a route. None is a silent hop."""
+    return [
+        {"hop": hop, **({"address": address, "round-trip-ms": 2.0 * hop} if address else {})}
+        for hop, address in enumerate(addresses, 1)
+    ]
+
+
 def bare_result(
     state,
     *,

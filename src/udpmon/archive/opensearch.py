@@ -28,7 +28,7 @@ STREAM = "pscheduler_udpmon"
 _NAMED_STREAM = re.compile(r"(.*//.*)/(pscheduler_[a-z0-9_-]+)")
 _SUMMARY_SOURCE = {
     "includes": [f"result.{key}" for key in (*summary_keys(), "spec.json.mode")],
-    "excludes": [f"result.{key}.histogram" for key in summary_keys()],
+    "excludes": ["result.route.reverse", *(f"result.{key}.histogram" for key in summary_keys())],
 }
 _WHOLE_SOURCE = {"includes": ["result"]}
 _BARE_SOURCE = {"includes": ["id", "test", "pscheduler", "result.error"]}

@@ -57,6 +57,11 @@ def summarize(result: Json) -> Json:
     for key, figures in summary.items():
         if isinstance(figures, dict):
             summary[key] = {name: value for name, value in figures.items() if name != "histogram"}
+    # A year of summaries is read at once, so of the route they keep only the data's way.
+    forward = summary.pop("route", {}).get("forward")
+    if forward:
+        hops = [{key: hop[key] for key in ("hop", "address") if key in hop} for hop in forward]
+        summary["route"] = {"forward": hops}
     mode = mode_of(result)
     if mode:
         summary["offered"] = {**summary.get("offered", {}), "mode": mode}
