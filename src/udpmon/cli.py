@@ -25,6 +25,7 @@ COMMANDS = {
     "hold": "keep tests off this host while it observes",
     "doctor": "check this host and the installation",
     "history": "list the runs in an archive",
+    "why": "say since when a path has failed, and what changed",
     "archive": "store results, or copy one archive into another",
     "check": "judge the latest run, for MaDDash and Nagios",
     "mesh": "turn a station list into pSConfig and dashboard files",

@@ -9,6 +9,7 @@ import pytest
 
 from support.archives import REAL_RESULTS, like_jq
 from support.results import MODE, SENDER, START, hops
+from udpmon import cli
 from udpmon.archive import Query, RunRefused, Series, esmond_api, opensearch
 from udpmon.archive.conform import result_schema
 
@@ -59,7 +60,8 @@ def test_routes_come_back_whole_and_summaries_keep_the_forward_addresses(archive
     ]
     runs = [pair.result(start=START - n, extra={"route": one}) for n, one in enumerate(routes)]
     store_all(archive, map(like_jq, runs))
-    assert json.dumps([run["route"] for run in archive.history(pair.query())]) == json.dumps(routes)
+    read = [run["route"] for run in archive.history(pair.query())]
+    assert json.dumps(read, sort_keys=True) == json.dumps(routes, sort_keys=True)
     kept = [{"hop": 1, "address": "192.0.2.9"}, {"hop": 2}, {"hop": 3, "address": "198.51.100.1"}]
     newest, _, oldest = archive.summaries(pair.query())
     assert newest["route"] == archive.grid(pair.query())[0]["route"] == {"forward": kept}
@@ -220,3 +222,14 @@ def test_only_valid_results_get_in(archive, pair, fault):
     with pytest.raises(RunRefused, match="not a udpmon result"):
         archive.store(pair.result(extra=fault))
     assert list(archive.history(Query())) == []
+
+
+def test_why_finds_a_reroute(place, archive, pair, capsys):
+    for hour, (state, via) in enumerate([("pass", "192.0.2.9"), ("fail", "192.0.2.77")]):
+        keys = {"route": {"forward": hops(via, "198.51.100.1")}}
+        keys["probes"] = {"small": True, "round-trip-ms": 10.0 + 20 * hour}
+        archive.store(pair.result(state, start=START + 0.123 + 3600 * hour, extra=keys))
+    archive.close()
+    assert cli.main(["why", pair.receiver, "--archive", place.location]) == 0
+    said = capsys.readouterr().out
+    assert "by 192.0.2.9; then by 192.0.2.77" in said and "from 10 ms to 30 ms" in said

@@ -94,3 +94,14 @@ def format_time(unix: float, seconds: bool = True) -> str:
     """A moment such as 2026-01-31 12:00:00 UTC, with or without its seconds."""
     moment = datetime.fromtimestamp(unix // 1, timezone.utc)
     return moment.strftime("%Y-%m-%d %H:%M:%S UTC" if seconds else "%Y-%m-%d %H:%M UTC")
+
+
+def format_between(first: float, last: float) -> str:
+    """Two moments, such as 13:10 and 14:10 UTC on 2026-01-31. Seconds appear if they are needed."""
+    seconds = last - first < 120
+    (day, clock, _), (last_day, last_clock, _) = (
+        format_time(moment, seconds).split() for moment in (first, last)
+    )
+    if day == last_day:
+        return f"{clock} and {last_clock} UTC on {day}"
+    return f"{day} {clock} and {last_day} {last_clock} UTC"

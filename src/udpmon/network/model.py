@@ -137,3 +137,12 @@ class Mesh:
                 if getattr(station, attribute) == key:
                     return station
         return None
+
+    def find(self, word: str) -> Station | None:
+        """The station that a person means by a data address, id, name or code."""
+        wanted = word.strip().casefold()
+        for attribute in ("address", "id", "name", "code"):
+            for station in self.stations:
+                if wanted and (getattr(station, attribute) or "").casefold() == wanted:
+                    return station
+        return None

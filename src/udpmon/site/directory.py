@@ -30,12 +30,7 @@ class Directory:
 
     def find(self, word: str) -> Station | None:
         """The station with this id, name, code or data address."""
-        wanted = word.strip().casefold()
-        for attribute in ("address", "id", "name", "code"):
-            for station in self.stations:
-                if (getattr(station, attribute) or "").casefold() == wanted:
-                    return station
-        return None
+        return self.mesh.find(word) if self.mesh else None
 
     def address(self, word: str) -> str:
         """How results spell the host that a link or a filter names."""

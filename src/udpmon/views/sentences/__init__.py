@@ -1,7 +1,8 @@
 """The sentence for each finding. The tables beside this file hold a template for each code.
 
 A template names the finding's values. Besides Python's own formats, a value may be shown as a
-`rate`, a `percent`, a `duration`, or a count that is `none` at zero.
+`rate`, a `percent`, a `duration`, a `time`, two times to lie `between`, or a count that is `none`
+at zero.
 """
 
 from __future__ import annotations
@@ -9,9 +10,16 @@ from __future__ import annotations
 import string
 from typing import Any, Callable
 
-from udpmon.base.formatting import format_duration, format_percent, format_rate
+from udpmon.base.formatting import (
+    format_between,
+    format_duration,
+    format_percent,
+    format_rate,
+    format_time,
+)
+from udpmon.base.times import parse_time
 from udpmon.model.finding import Finding
-from udpmon.views.sentences import faults, notes, obstacles, one_ended, procedures
+from udpmon.views.sentences import faults, notes, obstacles, one_ended, procedures, why
 
 TEMPLATES = {
     **faults.TEMPLATES,
@@ -19,12 +27,15 @@ TEMPLATES = {
     **obstacles.TEMPLATES,
     **one_ended.TEMPLATES,
     **procedures.TEMPLATES,
+    **why.TEMPLATES,
 }
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "rate": format_rate,
     "percent": format_percent,
     "duration": format_duration,
+    "time": lambda utc: format_time(parse_time(utc), seconds=False),
+    "between": lambda times: format_between(*map(parse_time, times)),
     "none": lambda count: f"{count:,}" if count else "none",
 }
 
@@ -35,7 +46,7 @@ class _Formatter(string.Formatter):
             return ""
         if isinstance(value, Finding):
             return sentence(value)
-        if isinstance(value, tuple):
+        if isinstance(value, tuple) and not format_spec:
             return ", ".join(map(str, value))
         return (
             _FORMATS[format_spec](value) if format_spec in _FORMATS else format(value, format_spec)
