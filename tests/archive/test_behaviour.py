@@ -8,7 +8,8 @@ import jsonschema
 import pytest
 
 from support.archives import REAL_RESULTS, like_jq
-from support.results import MODE, SENDER, START, hops
+from support.results import MODE, SENDER, START, diagnosis_result, hops
+from support.shapes import with_every_key
 from udpmon import cli
 from udpmon.archive import Query, RunRefused, Series, esmond_api, opensearch
 from udpmon.archive.conform import result_schema
@@ -66,6 +67,17 @@ def test_routes_come_back_whole_and_summaries_keep_the_forward_addresses(archive
     newest, _, oldest = archive.summaries(pair.query())
     assert newest["route"] == archive.grid(pair.query())[0]["route"] == {"forward": kept}
     assert "route" not in oldest
+
+
+def test_a_diagnosis_comes_back_whole(archive, pair):
+    faults = with_every_key(number=2.0)["diagnosis"]["faults"]
+    results = [
+        diagnosis_result(*found, receiver=pair.receiver, start=START - number)
+        for number, found in enumerate([faults, [{"kind": "mtu", "after": "2001:db8::9"}], []])
+    ]
+    store_all(archive, map(like_jq, results))
+    read = list(archive.history(pair.query(measurement="diagnose")))
+    assert json.dumps(read, sort_keys=True) == json.dumps(results, sort_keys=True)
 
 
 def test_number_types_are_restored(archive, pair):

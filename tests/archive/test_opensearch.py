@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.archives import REAL_RESULTS, http, like_jq, pscheduler_record
-from support.results import MODE, SENDER, START
+from support.results import MODE, SENDER, START, diagnosis_result
+from support.shapes import with_every_key
 from support.webserver import serving
 from udpmon.archive import ArchiveError, open_archive
 from udpmon.base import jsonio
@@ -97,6 +98,9 @@ def test_no_run_conflicts_or_adds_fields(place, archive, pair, rules):
             result = like_jq(pair.result(extra={"spec": {"json": {**spec, uuid.uuid4().hex: 1}}}))
             result["hosts"]["sender"]["counters"] = {"json": {uuid.uuid4().hex: 1}}
             archive.store(result, pscheduler_record(result, reference=reference))
+        for address, number in (("192.0.2.9", 2.0), ("2001:db8::9", 0.25)):
+            faults = with_every_key(address, number)["diagnosis"]["faults"]
+            archive.store(like_jq(diagnosis_result(*faults)))
         for path in REAL_RESULTS:
             archive.store(like_jq({**json.loads(path.read_text()), "id": str(uuid.uuid4())}))
 

@@ -73,6 +73,16 @@ def hops(*addresses):
     ]
 
 
+def diagnosis_result(*faults, **common):
+    """A failed diagnosis. Its route has a silent second hop."""
+    route = {
+        "forward": hops("192.0.2.9", None, "203.0.113.5", "203.0.113.9", "198.51.100.1"),
+        "reverse": hops("198.51.100.9", "203.0.113.6", "192.0.2.1"),
+    }
+    extra = {"route": route, "diagnosis": {"faults": list(faults)}}
+    return make_result("fail", lost=3200, measurement="diagnose", extra=extra, **common)
+
+
 def bare_result(
     state,
     *,

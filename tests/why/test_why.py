@@ -6,7 +6,7 @@ import pytest
 
 from support import planted_mesh as planted
 from support.meshes import FAST, SLOW, correlator, station, write_list
-from support.results import failed_result, hops, idle_result, make_result
+from support.results import diagnosis_result, failed_result, hops, idle_result, make_result
 from udpmon import cli
 from udpmon.archive import open_archive, sqlite
 from udpmon.base import jsonio
@@ -246,6 +246,15 @@ def test_a_value_that_the_path_has_passed_with_is_no_difference(why):
     assert why.path()["differences"] == []
 
 
+def test_a_diagnosis_since_the_first_failure_is_quoted(why):
+    def diagnosed(hour, reason):
+        return [diagnosis_result(start=at(hour), sender=ONSALA, receiver=JIVE, reason=reason)]
+
+    assert "Diagnosed" not in why.store(runs("pppFF"), diagnosed(1.5, "An old fault.")).text()
+    (path,) = why.store(diagnosed(3.5, "A policer.")).paths(ONSALA)
+    assert path["diagnosis"]["reasons"] == ["A policer."] and "- A policer." in why.text()
+
+
 def mesh_of(why, *others, own="ppFFF", via=(A, B, C)):
     """Onsala's evidence, beside other stations' runs."""
     return why.store(runs(own, via), *others).path()["mesh"]
@@ -266,6 +275,12 @@ def test_what_failing_paths_share_and_no_passing_one_uses(why):
     assert [path["sender"] for path in suspect["paths"]] == [ONSALA, NOTO]
     assert codes(found["remarks"]) == ["mesh-also-leaves"]
     assert f"the sender {ONSALA} and the stretch from {ONSALA} to {B}" in why.text()
+
+
+def test_a_shared_interface_stands_for_the_link_into_it(why):
+    """The two enter the router before B by different interfaces, which answer as A and D."""
+    (suspect,) = mesh_of(why, noto(via=(D, B, X)), torun())["suspects"]
+    assert f"share the router {B} or the link into it." in suspect["text"]
 
 
 def test_a_host_that_all_failing_paths_share(why):
@@ -328,7 +343,7 @@ def test_a_passing_path_may_hide_the_suspect_in_a_silent_hop(why, via, unsure):
 def test_silent_hops_widen_a_link_to_a_stretch(why):
     found = mesh_of(why, noto(via=(D, B, X, C)), torun(), via=(A, B, None, C))
     assert found["suspects"][0]["elements"] == [router(B), link(B, C, silent=1)]
-    assert f"the stretch from {B} to {C}" in found["suspects"][0]["text"]
+    assert f"the stretch from the link into {B} as far as {C}" in found["suspects"][0]["text"]
     assert "mesh-silent-hops" in codes(found["remarks"])
 
 

@@ -213,11 +213,15 @@ def _host(element: Element) -> Finding:
 
 
 def _stretch(elements: Sequence[Element]) -> Finding:
+    """A router answers from the interface that a probe came in at. Paths that share that address
+    may therefore share the link into it too, although their addresses one hop earlier differ."""
     links = [one for one in elements if one.kind == "link"]
     routers = tuple(one.address for one in elements if one.kind == "router")
     if not links:
         return note("place-router", address=routers[0])
     code = "place-link" if [link.links for link in links] == [1] else "place-stretch"
+    if elements[0].kind == "router":
+        code = "place-from-router"
     part = note(code, after=links[0].address, before=links[-1].far)
     if not routers:
         return part

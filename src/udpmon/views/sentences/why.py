@@ -63,7 +63,8 @@ TEMPLATES = {
     ),
     # What the rest of the mesh shows.
     "place-host": "the {end} {host}",
-    "place-router": "the router {address}",
+    "place-router": "the router {address} or the link into it",
+    "place-from-router": "the stretch from the link into {after} as far as {before}",
     "place-link": "the link from {after} to {before}",
     "place-stretch": "the stretch from {after} to {before}",
     "place-with-router": "{of} (with the router {at})",
@@ -71,8 +72,8 @@ TEMPLATES = {
     "place-list": "{first}, {rest}",
     "place-and": "{first} and {rest}",
     "mesh-shares": (
-        "{failing:,} failing paths share {place}. No passing path was seen there, of {passing:,}"
-        " that carried as much at the time."
+        "{failing:,} failing paths share {place}. Of the paths that passed with as much traffic at"
+        " the time ({passing:,}), none was seen there."
     ),
     "mesh-shares-unchecked": (
         "{failing:,} failing paths share {place}. No path passed with as much traffic at the time,"
