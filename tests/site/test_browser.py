@@ -7,6 +7,7 @@ import pytest
 
 from support import live
 from support.meshes import FAST, SLOW, correlator, station, write_list
+from support.results import hops
 from support.site import HASH, JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
 from udpmon.archive import open_archive
 
@@ -86,8 +87,10 @@ def test_from_the_grid_to_a_pair_a_run_and_its_report(tmp_path, stations, page):
 
 
 def test_every_page_fits_a_phone(tmp_path, allow_tests, page):
-    run = run_of("fail", lost=1600)
-    store(tmp_path, run)
+    far = "2001:db8:1234:5678:9abc:def0:1234:5678"
+    before, after = ({"route": {"forward": hops(far[:-1] + last, None, far)}} for last in "12")
+    run = run_of("fail", lost=1600, extra={**after, "diagnosis": {"faults": [{"kind": "loss"}]}})
+    store(tmp_path, run_of(age_s=3600, extra=before), run)
     tests = allow_tests(latitude=57.4, longitude=11.9, reservations=[{"capacity": "2G"}])
     addresses = ("/", "/map", "/runs", "/reservations", "/test", "/test/advanced")
     with served(write_config(tmp_path, tests=tests)) as base:

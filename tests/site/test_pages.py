@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.meshes import FAST, SLOW, correlator, station, write_list
-from support.results import failed_result, idle_result, ramp_result
+from support.results import failed_result, hops, idle_result, ramp_result
 from support.site import JIVE, NOTO, ONSALA, run_of, store, words
 from udpmon import cli
 from udpmon.base import jsonio
@@ -86,6 +86,45 @@ def test_pair_shows_both_directions_of_one_series(tmp_path, stations, open_site)
     assert set(listed(client.get(f"{PAIR}&series={SLOW}"))) == {out["id"], back["id"]}
     assert old["id"] in listed(client.get(f"{PAIR}&series={SLOW}&period=30d"))
     assert set(listed(client.get(PAIR))) == {other["id"]}, "the latest series is the default"
+
+
+def test_pair_says_since_when_even_if_that_is_before_its_period(tmp_path, open_site):
+    good, first = run_of(age_s=10 * 24 * HOUR), run_of("fail", 9 * 24 * HOUR)
+    store(tmp_path, good, first, run_of("fail"), run_of(sender=JIVE, receiver=ONSALA))
+    client = open_site()
+    page = words(client.get(PAIR))
+    passed, failed = (run["start"][:16].replace("T", " ") for run in (good, first))
+    assert f"Failing since {failed} UTC. It began between the runs of {passed} and {failed}" in page
+    assert page.count("Failing since") == 1
+    store(tmp_path, run_of("inconclusive", 30))
+    page = words(client.get(PAIR))
+    assert "Failing since" not in page and "Its present state is unknown" in page
+
+
+@pytest.mark.parametrize(
+    ("routers", "changes", "varies"),
+    [
+        ("aaa*aa-a", [], False),
+        ("aaabbb", [3], False),
+        ("aa*-bb", [4], False),
+        ("aabaa", [3, 2], False),
+        ("abbabaab" * 4, [], True),
+        ("abbabaab" * 4 + "ccc", [32], True),
+    ],
+)
+def test_pair_marks_route_changes(tmp_path, open_site, routers, changes, varies):
+    """Each letter is a run's first router. * is a silent one, and - a run that was not traced."""
+    runs = []
+    for hour, letter in enumerate(routers):
+        route = {"forward": hops(letter.isalpha() and f"2001:db8::{letter}", "2001:db8:1::1")}
+        extra = {} if letter == "-" else {"route": route}
+        runs.append(run_of(age_s=(len(routers) - hour) * HOUR, extra=extra))
+    store(tmp_path, *runs)
+    page = open_site().get(PAIR).get_data(as_text=True)
+    named = re.findall(r'<a href="/run/([^"]*)">The route changed', page)
+    assert named == [runs[hour]["id"] for hour in changes]
+    assert page.count('class="reroute"') == len(changes)
+    assert ("varies from run to run" in page) == varies
 
 
 @pytest.mark.parametrize(

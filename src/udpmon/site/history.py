@@ -13,10 +13,14 @@ from collections import Counter
 from typing import Iterable, NamedTuple, Sequence
 
 from udpmon.archive.runs import start_unix
-from udpmon.base.formatting import format_number
+from udpmon.base.formatting import format_between, format_number
 from udpmon.base.jsonio import Json
 from udpmon.model.state import State
 from udpmon.views import figures, states
+from udpmon.views.sentences import sentence
+from udpmon.why import routes
+from udpmon.why.differences import moved
+from udpmon.why.runs import Run
 
 SLOTS = 90
 
@@ -53,13 +57,43 @@ class Chart(NamedTuple):
     tally: list[tuple[str, int]]  # runs in each state
 
 
+class Reroute(NamedTuple):
+    x: float  # of the middle of its slot
+    run: Json  # the first on the new route
+    when: str
+    what: str
+
+
+class Reroutes(NamedTuple):
+    found: list[Reroute]  # newest first
+    varies: bool  # whether the route also varies from run to run
+
+
+def reroutes(runs: Sequence[Json], since: float, until: float) -> Reroutes:
+    """The changes of route among the summaries of a chart."""
+    changes = routes.changes([Run.of(run) for run in runs if "route" in run])
+    found = [
+        Reroute(
+            100 * (_slot(change.run.start, since, until) + 0.5) / SLOTS,
+            change.run.summary,
+            format_between(change.previous.start, change.run.start),
+            sentence(moved(change.detour)),
+        )
+        for change in changes.found
+    ]
+    return Reroutes(found, changes.varies)
+
+
+def _slot(moment: float, since: float, until: float) -> int:
+    return min(max(int((moment - since) / (until - since) * SLOTS), 0), SLOTS - 1)
+
+
 def chart(runs: Sequence[Json], since: float, until: float) -> Chart:
     """The chart of summaries, given newest first, between two Unix times."""
     runs = [figures.at_a_glance(run) for run in runs]
     groups: dict[int, list[Json]] = {}
     for run in runs:
-        slot = int((start_unix(run) - since) / (until - since) * SLOTS)
-        groups.setdefault(min(max(slot, 0), SLOTS - 1), []).append(run)
+        groups.setdefault(_slot(start_unix(run), since, until), []).append(run)
     top_rate = _round_up(max(_rates(runs), default=0))
     least_loss = min(filter(None, _losses(runs)), default=1)
     decades = max(4, 2 * math.ceil(-math.log10(least_loss) / 2))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from itertools import chain
 from typing import Mapping, NamedTuple
 
 import flask
@@ -15,6 +16,9 @@ from udpmon.base.units import parse_duration
 from udpmon.model.modes import parse_mode
 from udpmon.site import history, state
 from udpmon.views.check.judge import CLOCK_ALLOWANCE_S, Judgement, judge
+from udpmon.views.sentences import sentence
+from udpmon.why.course import describe, follow
+from udpmon.why.runs import Run
 
 pages = flask.Blueprint("pair", __name__)
 
@@ -30,6 +34,8 @@ class Direction(NamedTuple):
     judgement: Judgement
     recent: list[Json]
     chart: history.Chart | None
+    failing: list[str]  # sentences that say since when, if the last conclusive run failed
+    reroutes: history.Reroutes
 
 
 @pages.route("/pair")
@@ -63,6 +69,8 @@ def page() -> str:
             judge(latest.get(way), now, max_age_s),
             runs[way][:_RECENT_RUNS],
             history.chart(runs[way], left, now) if runs[way] else None,
+            _failing(queries[way], runs[way], now, max_age_s) if way in latest else [],
+            history.reroutes(runs[way], left, now),
         )
         for way in ways
     ]
@@ -76,6 +84,15 @@ def page() -> str:
         period=period,
         periods={**PERIODS, period: PERIODS.get(period, period)},
         directions=directions,
+    )
+
+
+def _failing(period: Query, runs: list[Json], now: float, max_age_s: float) -> list[str]:
+    """The failures may have begun before the period, so older runs are read if they are needed."""
+    older = state.current().archive.summaries(period._replace(since=None, until=period.since))
+    course = follow(map(Run.of, chain(runs, older)))
+    return (
+        list(map(sentence, describe(course, now, max_age_s))) if course and course.failures else []
     )
 
 
