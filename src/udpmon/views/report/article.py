@@ -18,6 +18,7 @@ from udpmon.model.load import load
 from udpmon.model.options import spec_to_cli
 from udpmon.views import figures, html, states, summary, tables
 from udpmon.views.phrases import fill, items, moment
+from udpmon.views.report import route, ticket
 from udpmon.views.report.plots import Plot, suitable
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -59,10 +60,13 @@ class Article(NamedTuple):
     tables: list[tables.Table]
     hosts: tables.Table
     commands: list[summary.Row]
+    ticket: str
+    routes: list[route.Drawing]
 
 
 def article(result: Json) -> Article:
     """Gather what is shown of a run. The result must be valid against its schema."""
+    commands = _commands(result)
     return Article(
         result,
         states.label(result),
@@ -73,7 +77,9 @@ def article(result: Json) -> Article:
         summary.run_rows(result) + summary.figure_rows(result),
         tables.tables(result),
         tables.hosts(result),
-        _commands(result),
+        commands,
+        ticket.paragraph(result, [command.text for command in commands]),
+        route.drawings(result),
     )
 
 
