@@ -18,7 +18,6 @@ LOCATION_HELP = (
     "(default: UDPMON_ARCHIVE, or ~/.local/share/udpmon/runs.sqlite)"
 )
 _MOST_RUNS = 10**15
-_MEASUREMENTS = ("stream", "sweep", "ramp", "latency", "diagnose")
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +27,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     add("--receiver", metavar="HOST", help="the host that received it")
     add("--mode", help="an observing mode, such as VDIF_8000-1024-16-2")
     add("--series", help="one series, as 'udpmon history' prints it")
-    add("--measurement", choices=_MEASUREMENTS, help="one kind of run")
+    add("--measurement", choices=("stream", "sweep", "ramp", "latency"), help="one kind of run")
     add("--since", metavar="TIME", help="a time (2031-01-31T12:00Z), a UTC date, or an age (7d)")
     add("--until", metavar="TIME", help="likewise; runs that start at this time are left out")
     add("--limit", metavar="N", type=int, help="only the newest N")

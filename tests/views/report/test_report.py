@@ -55,7 +55,7 @@ def test_a_report_stands_alone_and_leads_with_the_verdict(tmp_path, report):
         "<img",
         "Summary</h2>",
         "Hosts</h2>",
-        "pscheduler task udpmon --source",
+        "<code>pscheduler task udpmon --source",
     )
     assert sorted(parts, key=page.index) == list(parts)
     assert {address[:5] for address in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:"}
