@@ -2,7 +2,7 @@
 
     python bench/why.py [--keep FOLDER]
 
-The mesh is that of tests/support/planted_mesh.py. With all pairs it needs 2 GB in TMPDIR, and some
+The mesh is that of tests/support/planted_mesh.py. All pairs need 2.5 GB in TMPDIR, and some
 minutes to store. Times are medians for the whole process.
 """
 
@@ -28,12 +28,14 @@ from udpmon.base import jsonio  # noqa: E402
 MESHES = {"two-correlators": planted.to_correlators(2), "all-pairs": planted.all_pairs()}
 QUESTIONS = (("S8", "S0"), ("S8",), ("S0",))
 ROUNDS = 5
+# An installed udpmon has its bytecode, so the first round may write it.
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT / "src"), "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def timed(command: list[str]) -> tuple[float, float, jsonio.Json]:
     """The wall time, the CPU time and the answer."""
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    printed = subprocess.check_output(command, env={**os.environ, "PYTHONPATH": sys.path[0]})
+    printed = subprocess.check_output(command, env=ENVIRONMENT)
     wall_s, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     return wall_s, sum(after[:2]) - sum(before[:2]), json.loads(printed)
 

@@ -2,9 +2,11 @@
 
 import ast
 import string
+from inspect import ismodule
 
 from support.live import ROOT
 from udpmon.model.finding import note
+from udpmon.views import sentences
 from udpmon.views.sentences import TEMPLATES, sentence
 
 SOURCES = [path for path in (ROOT / "src").rglob("*.py") if "sentences" not in path.parts]
@@ -36,6 +38,11 @@ def test_each_finding_gives_exactly_the_values_that_its_sentence_names():
 def test_no_sentence_is_left_over():
     spelt = {node.value for node in NODES if isinstance(node, ast.Constant)}
     assert set(TEMPLATES) - spelt == set()
+
+
+def test_no_two_tables_have_the_same_code():
+    tables = [vars(one).get("TEMPLATES", ()) for one in vars(sentences).values() if ismodule(one)]
+    assert sorted(code for table in tables for code in table) == sorted(TEMPLATES)
 
 
 def test_text_from_another_host_is_not_taken_for_a_template():

@@ -111,7 +111,7 @@ def test_a_reroute_and_a_shared_link_in_a_month_of_thirty_stations(why, tmp_path
         assert path["first-failure"]["start"] == jsonio.utc(planted.start_of(hour, *pair))
         (suspect,) = path["mesh"]["suspects"]
         if rerouted:
-            assert codes(path["differences"]) == ["route-changed", "round-trip-changed"]
+            assert codes(path["differences"]) == ["rerouted", "round-trip-changed"]
             assert ", ".join(planted.BACKUP) in path["differences"][0]["text"]
             assert link(*planted.BACKUP) in suspect["elements"]
         else:
@@ -179,19 +179,21 @@ def test_since_hides_the_last_pass_and_claims_no_start(why):
     ("passes", "failure", "differences", "remarks"),
     [
         ([(A, B, C)], (A, B, C), [], ["route-same"]),
-        ([(A, B, C)], (A, X, C), ["route-changed"], []),
-        ([(A, B, C)], (A, B, X, C), ["route-changed"], []),
-        ([(A, B, C)], (A, C), ["route-changed"], []),
-        ([(A, None, C)], (A, None, None, C), ["route-changed"], []),
+        ([(A, B, C)], (A, X, C), ["rerouted"], []),
+        ([(A, B, C)], (A, B, X, C), ["rerouted"], []),
+        ([(A, B, C)], (A, C), ["rerouted"], []),
+        ([(A, None, C)], (A, None, None, C), ["rerouted"], []),
         ([(A, B, C)], (A, None, C), [], ["route-alike"]),
+        ([(A, B)], (A, B, None), [], ["route-alike"]),
+        ([(A, B, None)], (A, B), [], ["route-alike"]),
         ([(A, None, C)], (A, X, C), [], ["route-alike"]),
-        ([(A, B, C), (A, None, C)], (A, X, C), ["route-changed"], []),
+        ([(A, B, C), (A, None, C)], (A, X, C), ["rerouted"], []),
         ([(A, X, C), (A, B, C)], (A, X, C), [], ["route-varies"]),
         ([(X, B, C), (A, B, Y)], (X, B, Y), [], ["route-varies"]),
-        ([(A, X, C), (A, B, C)], (A, Y, C), ["route-changed"], ["route-perhaps-equal-cost"]),
+        ([(A, X, C), (A, B, C)], (A, Y, C), ["rerouted"], ["route-perhaps-equal-cost"]),
         ([()], (A, B, C), [], ["route-untraced"]),
         ([(A, B, C)], (), [], ["route-untraced"]),
-        ([(A, B, C), ()], (A, X, C), ["route-changed"], ["route-of-others"]),
+        ([(A, B, C), ()], (A, X, C), ["rerouted"], ["route-of-others"]),
     ],
 )
 def test_a_route_has_changed_only_if_no_pass_could_have_taken_it(
@@ -236,7 +238,7 @@ def test_what_else_changed(why):
         "The receiver's buffer-granted went from 67108864 to 212992.",
         "The test itself changed: loss-fail went from 0.1 to 0.001.",
     ]
-    assert codes(why.path()["differences"])[0] == "reverse-route-changed"
+    assert codes(why.path()["differences"])[0] == "rerouted-back"
 
 
 def test_a_value_that_the_path_has_passed_with_is_no_difference(why):

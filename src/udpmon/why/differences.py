@@ -66,7 +66,7 @@ def _forward_route(found: Comparison, passes: Sequence[Run], failures: Sequence[
         now = routes.clearest(now, (run.forward for run in bad[::-1][:EARLIER_RUNS]))
         found.differences.append(
             note(
-                "route-changed",
+                "rerouted",
                 detour=moved(routes.detour(was, now)),
                 passes=len(good),
                 took=took,
@@ -86,8 +86,9 @@ def _forward_route(found: Comparison, passes: Sequence[Run], failures: Sequence[
 
 
 def _stops_short(route: Hops, passes: Sequence[Hops]) -> bool:
-    """Whether the trace ended before the hop at which that of every pass did."""
-    return _reach(route) < min(map(_reach, passes))
+    """Whether the trace ended earlier than that of every pass, and not at the same host."""
+    reach = _reach(route)
+    return all(reach < _reach(other) and route[reach - 1] != other[-1] for other in passes)
 
 
 def _reach(route: Hops) -> int:
@@ -99,7 +100,7 @@ def _reverse_route(found: Comparison, passes: Sequence[Details], failed: Details
     if routes.Seen(good).departures(failed.reverse):
         was = next(route for route in good if routes.differ(route, failed.reverse))
         part = moved(routes.detour(was, failed.reverse))
-        found.differences.append(note("reverse-route-changed", detour=part, passes=len(good)))
+        found.differences.append(note("rerouted-back", detour=part, passes=len(good)))
 
 
 def _round_trip(passes: Sequence[Details], failed: Details) -> Iterator[Finding]:

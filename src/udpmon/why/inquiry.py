@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Iterator
 
 from udpmon.archive import Archive, Query
@@ -48,6 +49,7 @@ class Inquiry:
         # Every path of a mesh runs within the age at which it turns stale.
         self._window_s = min(max_age_s, _LONGEST_WINDOW_S)
         self._block = lru_cache(maxsize=None)(self._read_block)
+        self._trails = mesh.Trails()
 
     def answer(self, key: Key) -> Answer | None:
         """None if the series has no run in the span."""
@@ -87,7 +89,7 @@ class Inquiry:
             runs = self._during(Query(*key), good.start - self._window_s, good.start)
             return next((run.state for run in runs if run.state.conclusive), None) is State.FAIL
 
-        passing, failing = mesh.trails(self._during(Query(), since, until))
+        passing, failing = self._trails.of(self._during(Query(), since, until))
         addresses = (one.receiver_address for one in self._details([last]))
         found = mesh.weigh(
             failures, next(addresses, None), good, passing, failing, failed_at_last_pass
@@ -109,10 +111,11 @@ class Inquiry:
         ids = {run.id for run in runs}
         return [Details.of(one) for one in self._archive.history(query) if one["id"] in ids]
 
-    def _during(self, names: Query, since: float, until: float) -> Iterator[Run]:
+    def _during(self, names: Query, since: float, until: float) -> list[Run]:
         """Runs newest first. They are read in fixed blocks of time, which answers can share."""
-        for number in range(int(until // self._window_s), int(since // self._window_s) - 1, -1):
-            yield from (run for run in self._block(names, number) if since <= run.start <= until)
+        numbers = range(int(until // self._window_s), int(since // self._window_s) - 1, -1)
+        runs = chain.from_iterable(self._block(names, number) for number in numbers)
+        return [run for run in runs if since <= run.start <= until]
 
     def _read_block(self, names: Query, number: int) -> list[Run]:
         since, until = number * self._window_s, (number + 1) * self._window_s

@@ -7,8 +7,8 @@ those that answered. A path that passed at the time clears the elements that it 
 from __future__ import annotations
 
 import ipaddress
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import groupby
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
@@ -16,7 +16,7 @@ from udpmon.base.hosts import as_address
 from udpmon.model.finding import Finding, note
 from udpmon.model.state import State
 from udpmon.why import routes
-from udpmon.why.runs import Hops, Key, Run
+from udpmon.why.runs import Key, Run
 
 _REUSED = [
     ipaddress.ip_network(block)
@@ -31,14 +31,37 @@ class Element(NamedTuple):
     links: int | None = None  # More than one if hops between are silent; None if that is unknown.
 
 
+class Traffic(NamedTuple):
+    """What a run asked of its path, and how that went."""
+
+    kind: str  # the series' qualifiers, such as its flows and TOS
+    wire_rate: float
+    packet_size: float
+    loss: float
+    received: int
+
+    @classmethod
+    def of(cls, run: Run) -> Traffic:
+        kind = run.key.series.partition("+")[2]
+        return cls(
+            kind, run.offered("wire-rate"), run.offered("packet-size"), run.loss, run.received
+        )
+
+
 class Trail:
-    """Where one series' packets went, in any of some runs."""
+    """Where one series' packets went, in any of some runs, which are given newest first."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        self.runs = runs  # conclusive, and newest first
         self.key = runs[0].key
-        self.routes = frozenset(run.forward for run in runs)
-        self.hops = _hops_by_address(self.key.sender, self.routes)
+        self.traffic = Traffic.of(runs[0])
+        self.hops = {self.key.sender: {0}}  # by address
+        taken = {run.forward for run in runs}
+        for route in taken:
+            for hop, address in enumerate(route, 1):
+                if address:
+                    self.hops.setdefault(address, set()).add(hop)
+        self._traced = any(taken)
+        self._silent = set(range(max(map(len, taken)) + 1)).difference(*self.hops.values())
 
     def crosses(self, element: Element) -> bool:
         if element.kind == "sender":
@@ -52,33 +75,21 @@ class Trail:
             return self.key.receiver == element.far
         return any(hop + element.links in self.hops.get(element.far, ()) for hop in hops)
 
-    def may_cross(self, elements: Sequence[Element], other: Trail) -> bool:
-        """Whether any of another trail's elements may be hidden where this one has no address."""
-        answered = {hop for hops in self.hops.values() for hop in hops}
-        silent = set(range(1, max(map(len, self.routes)) + 1)) - answered
-        if not silent:
-            return not any(self.routes)
+    def may_cross(self, places: Sequence[dict[int, str]], other: Trail) -> bool:
+        """Whether any of another trail's places, as addresses by hop, may hide in silent hops."""
+        if not self._silent:
+            return not self._traced
         # Each address that both have says how the two routes would line up.
         common = self.hops.keys() & other.hops.keys()
-        shifts = {hop - min(other.hops[one]) for one in common for hop in self.hops[one]}
-        return any(
-            all(
-                min(other.hops[end]) + shift in silent.union(self.hops.get(end, ()))
-                for end in filter(None, (element.address, element.far))
-            )
-            for element in elements
-            for shift in shifts
-        )
-
-
-@lru_cache(maxsize=8192)
-def _hops_by_address(sender: str, taken: frozenset[Hops]) -> dict[str, set[int]]:
-    found = {sender: {0}}
-    for route in taken:
-        for hop, address in enumerate(route, 1):
-            if address:
-                found.setdefault(address, set()).add(hop)
-    return found
+        for shift in {hop - min(other.hops[one]) for one in common for hop in self.hops[one]}:
+            hidden = {hop - shift for hop in self._silent}
+            for place in places:
+                if not hidden.isdisjoint(place) and all(
+                    hop in hidden or hop + shift in self.hops.get(one, ())
+                    for hop, one in place.items()
+                ):
+                    return True
+        return False
 
 
 class Suspect(NamedTuple):
@@ -94,20 +105,34 @@ class Evidence:
     remarks: list[Finding] = field(default_factory=list)
 
 
-def trails(runs: Iterable[Run]) -> tuple[list[Trail], list[Trail]]:
-    """Of runs given newest first, the series that only passed, and those that ended by failing."""
-    series: dict[Key, list[Run]] = {}
-    for run in runs:
-        if run.state.conclusive and run.single_stream:
-            series.setdefault(run.key, []).append(run)
-    return (
-        [Trail(own) for own in series.values() if all(run.state is State.PASS for run in own)],
-        [
-            Trail([run for run in own if run.state is State.FAIL])
-            for own in series.values()
-            if own[0].state is State.FAIL
-        ],
-    )
+class Trails:
+    """Makes each trail once, since the failing paths of a station meet the same ones."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[Key, float, float], tuple[State, Trail | None]] = {}
+
+    def of(self, runs: Iterable[Run]) -> tuple[list[Trail], list[Trail]]:
+        """Of all the runs of a time, newest first, the series that passed and those that failed."""
+        series: dict[Key, list[Run]] = defaultdict(list)
+        for run in runs:
+            series[run.key].append(run)
+        passing: list[Trail] = []
+        failing: list[Trail] = []
+        for key, own in series.items():
+            span = (key, own[0].start, own[-1].start)
+            state, trail = self._made.get(span) or self._made.setdefault(span, _trail(own))
+            if trail:
+                (passing if state is State.PASS else failing).append(trail)
+        return passing, failing
+
+
+def _trail(runs: Sequence[Run]) -> tuple[State, Trail | None]:
+    """A series passed if all its conclusive runs did, and failed if the newest of them did."""
+    judged = [run for run in runs if run.state.conclusive and run.single_stream]
+    state = judged[0].state if judged else State.INCONCLUSIVE
+    alike = [run for run in judged if run.state is state]
+    counts = state is State.FAIL or (state is State.PASS and len(alike) == len(judged))
+    return state, Trail(alike) if counts else None
 
 
 def weigh(
@@ -119,16 +144,18 @@ def weigh(
     failed_at_last_pass: Callable[[Key], bool],
 ) -> Evidence:
     """Set a series' newest failures beside the other series that ran at the time."""
-    subject = max(failures, key=lambda run: sum(map(bool, run.forward)))
+    subject = max(failures, key=lambda run: (sum(map(bool, run.forward)), -len(run.forward)))
     chain = _elements(subject, receiver_address)
     witnesses = _witnesses(subject, passing)
-    left = [one for one in chain if not any(trail.crosses(one) for trail in witnesses)]
+    left = [one for one in chain if not any(_crossing(witnesses, one))]
     sharers: dict[Element, set[tuple[str, str]]] = {one: set() for one in left}
     once_good = Trail([last_pass]) if last_pass else None
-    for trail in failing:
-        for one in filter(trail.crosses, left if trail.key[:2] != subject.key[:2] else ()):
-            # If ours passed here while that path was already failing, its fault is elsewhere.
-            if not (once_good and once_good.crosses(one) and failed_at_last_pass(trail.key)):
+    others = [trail for trail in failing if trail.key[:2] != subject.key[:2]]
+    for one in left:
+        # If ours passed here while another path was already failing, that one's fault is elsewhere.
+        passed_here = once_good and once_good.crosses(one)
+        for trail in _crossing(others, one):
+            if not (passed_here and failed_at_last_pass(trail.key)):
                 sharers[one].add(trail.key[:2])
 
     found = Evidence(len({trail.key[:2] for trail in witnesses}))
@@ -170,19 +197,24 @@ def _witnesses(subject: Run, passing: Sequence[Trail]) -> list[Trail]:
     A slower stream says nothing of a policer, nor one of smaller packets of an MTU. A series with
     a looser limit may pass with the very loss that fails the subject.
     """
-    kind, loss = subject.key.series.partition("+")[2], subject.loss
-    rate, size = subject.offered("wire-rate"), subject.offered("packet-size")
+    ours = Traffic.of(subject)
     return [
         trail
         for trail in passing
-        if trail.key != subject.key
-        and trail.key.series.partition("+")[2] == kind
-        and trail.runs[0].offered("wire-rate") >= 0.99 * rate
-        and trail.runs[0].offered("packet-size") >= size
-        and trail.runs[0].received
-        and (rate or trail.key.series == subject.key.series)
-        and not (loss and trail.runs[0].loss > loss / 2)
+        if (theirs := trail.traffic).kind == ours.kind
+        and theirs.wire_rate >= 0.99 * ours.wire_rate
+        and theirs.packet_size >= ours.packet_size
+        and theirs.received
+        and not (ours.loss and theirs.loss > ours.loss / 2)
+        and (ours.wire_rate or trail.key.series == subject.key.series)
+        and trail.key != subject.key
     ]
+
+
+def _crossing(trails: Sequence[Trail], element: Element) -> Iterator[Trail]:
+    if element.kind != "receiver":
+        trails = [trail for trail in trails if element.address in trail.hops]
+    return (trail for trail in trails if trail.crosses(element))
 
 
 def _suspicion(place: Finding, failing: int, passing: int) -> Finding:
@@ -241,7 +273,8 @@ def _doubts(
         yield note("mesh-also-leaves", place=_place(chain, others))
     inner = [one for one in named if one.kind == "router" or one.links]
     ours = Trail([subject])
-    unsure = {trail.key[:2] for trail in witnesses if trail.may_cross(inner, ours)}
+    places = [{min(ours.hops[end]): end for end in (one.address, one.far) if end} for one in inner]
+    unsure = {trail.key[:2] for trail in witnesses if trail.may_cross(places, ours)}
     if inner and unsure:
         yield note("mesh-may-cross", paths=len(unsure))
     if witnesses and any(one.kind == "link" and not one.links for one in named):

@@ -22,7 +22,7 @@ class Seen:
             self.add(route)
 
     def add(self, route: Hops) -> None:
-        for index, address in enumerate(route):
+        for index, address in enumerate(_sure(route)):
             if address:
                 self.at.setdefault(index, set()).add(address)
                 self.addresses.add(address)
@@ -31,11 +31,16 @@ class Seen:
         """Where the route has another address than those seen there, or one from another hop."""
         return [
             index
-            for index, address in enumerate(route)
+            for index, address in enumerate(_sure(route))
             if address
             and address not in self.at.get(index, ())
             and (index in self.at or address in self.addresses)
         ]
+
+
+def _sure(route: Hops) -> Hops:
+    """A silent hop before the far host may be a lost probe, so the host's own hop is unknown."""
+    return route[:-1] if route[-2:-1] == (None,) else route
 
 
 def differ(one: Hops, other: Hops) -> bool:

@@ -32,11 +32,11 @@ TEMPLATES = {
     "stale": "That verdict is {age:duration} old, so it is stale.",
     # What differs between the last pass and the first failure.
     "route-detour": "between {after} and {before}, it went by {was}; then by {now}",
-    "route-changed": (
+    "rerouted": (
         "The route changed: {detour}. Runs that went the new way: none of the last {passes} traced"
         " passes, and {took:,} of the {failures:,} traced failures."
     ),
-    "reverse-route-changed": (
+    "rerouted-back": (
         "The route back, which the data does not take, changed: {detour}. None of the last {passes}"
         " traced passes went the new way."
     ),
