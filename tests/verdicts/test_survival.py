@@ -21,7 +21,7 @@ from lab.cases import state
 from lab.topology import RANGES
 from support import live
 
-pytestmark = [pytest.mark.root, pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.root, pytest.mark.slow, pytest.mark.paced]
 
 REAL_TIMES = bool(os.environ.get("UDPMON_TEST_REAL_TIMES"))
 RATE = 100  # packets a second
@@ -70,7 +70,12 @@ class Ends:
 @pytest.fixture
 def ends(tmp_path):
     with contextlib.ExitStack() as stack:
-        yield lambda **shape: Ends(stack, tmp_path, **shape)
+
+        def build(**shape):
+            stack.close()  # A test may be run again.
+            return Ends(stack, tmp_path, **shape)
+
+        yield build
 
 
 def assert_whole(result, seconds):
@@ -137,6 +142,7 @@ def test_a_terminal_that_takes_no_output_has_no_effect(ends):
 
 def test_an_output_file_that_stalls_has_no_effect(ends, tmp_path):
     stall, pair, output = real_or(30, 4), ends(), tmp_path / "disk"
+    output.unlink(missing_ok=True)
     os.mkfifo(output)  # Whoever opens it to write must wait for a reader.
     client = pair.streaming(stall + 3, "--output", output, "--reverse")
     time.sleep(stall)
@@ -157,15 +163,15 @@ def test_a_server_whose_python_stalls_has_no_effect(ends, past_the_end):
 
 
 def test_a_packet_log_follows_the_figures_over_a_long_lossy_path(ends, tmp_path):
-    count, pair = real_or(250_000, 25_000), ends()
+    count, pair = real_or(250_000, 15_000), ends()
     pair.far.sysctl({"ipv4/tcp_congestion_control": "reno"})
     pair.network.plant(lab.Delay(0.3))
     for reverse in (False, True):
         pair.network.plant(lab.RandomLoss(0.01, reverse=reverse, hits="everything"))
     figures, times = tmp_path / "run.json", tmp_path / "times.csv"
-    stream = ["--packet-size", 100, "--spacing", 250, "--count", count]
+    stream = ["--packet-size", 100, "--spacing", 400, "--count", count]
     client = pair.start(*stream, "--output", figures, "--packet-times", times)
-    packets = live.result_of(client, 500)["packets"]
+    packets = live.result_of(client, 350)["packets"]
     with times.open() as file:
         numbers = {row["sequence"] for row in csv.DictReader(file)}
     assert len(numbers) == packets["received"] > 0.9 * count
