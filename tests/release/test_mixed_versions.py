@@ -10,8 +10,10 @@ from datetime import datetime, timezone
 
 import pytest
 
+import lab
+from lab.topology import RANGES
 from support import live
-from support.release import stored
+from support.release import Version, stored
 from udpmon.demo.relay import Relay
 
 PORT = 14233
@@ -156,6 +158,26 @@ def test_snapshots_hold_the_far_ends_counts(hosts, tmp_path):
     client.terminate()
     result = live.result_of(client)
     assert result["packets"]["received"] == result["packets"]["sent"] > 0
+
+
+@pytest.mark.root
+@pytest.mark.slow
+def test_for_a_third_host_the_release_receives_and_is_too_old_to_send(
+    released_tree, today, tmp_path
+):
+    released = Version(released_tree, tmp_path / "released")
+    with lab.network(0, stations=2) as network, contextlib.ExitStack() as stack:
+        new, old, office = network.hosts
+        for host, version in ((new, today), (old, released)):
+            serving = live.serving("::", version.env, "--allow", RANGES, prefix=host.prefix)
+            stack.enter_context(serving)
+
+        def run(source, dest):
+            ends = ["--source", source.address, "--dest", dest.address]
+            return live.run(today.env, *ends, *SHORT, prefix=office.prefix)
+
+        assert counts(run(new, old)) == [300, 300, 0]
+        assert f"{old.address}, failed. It runs udpmon 1.0.0" in run(old, new)["error"]
 
 
 def scheduled_run(versions, options, far_view=None):

@@ -75,7 +75,16 @@ def test_every_list_has_its_table():
     result["flows"]["json"] *= 2
     titles = [table.title.split(" (")[0] for table in tables.tables(result)]
     assert titles == [
-        *("Paths", "Streams", "Threads", "Intervals", "Sweep steps", "Round trips", "Bursts"),
+        *(
+            "Segments",
+            "Paths",
+            "Streams",
+            "Threads",
+            "Intervals",
+            "Sweep steps",
+            "Round trips",
+            "Bursts",
+        ),
         *("Flows", "Outages"),
     ]
     result = with_every_key(measurement="ramp")

@@ -47,12 +47,15 @@ def catch_signals() -> Callable[[], str | None]:
     return lambda: "The run was interrupted." if caught else None
 
 
-def _archive(command: str, location: str, result: Json) -> bool:
+def archive(command: str, args: argparse.Namespace, result: Json) -> bool:
+    """Stores the result if --archive asks for that. Returns False if it could not."""
+    if args.archive is None:
+        return True
     from udpmon.archive import default_location, open_archive
 
     try:
-        with open_archive(location or default_location()) as archive:
-            archive.store(result)
+        with open_archive(args.archive or default_location()) as opened:
+            opened.store(result)
     except UdpmonError as error:
         print(f"udpmon {command}: the result was not archived: {error}", file=sys.stderr)
         return False
@@ -88,6 +91,6 @@ def deliver(command: str, args: argparse.Namespace, result: Json, kept: Sequence
     try:
         print(dumps(result, 2) if args.json else text.render(result).rstrip("\n"), flush=True)
     finally:
-        archived = args.archive is None or _archive(command, args.archive, result)
+        archived = archive(command, args, result)
     status = State.named(result["verdict"]["state"]).exit_status
     return status if archived and all(kept) else status or EXIT_NOT_MEASURED

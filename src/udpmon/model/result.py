@@ -10,6 +10,7 @@ from udpmon.base import records
 from udpmon.model.diagnosis import Diagnosis
 from udpmon.model.finding import Finding, Verdict
 from udpmon.model.route import Route
+from udpmon.model.segments import Segments
 
 SCHEMA = 1
 
@@ -380,4 +381,5 @@ class Result:
     probes: Optional[Probes] = None
     route: Optional[Route] = None
     hosts: Hosts = field(default_factory=Hosts)
+    segments: Optional[Segments] = None
     spec: Optional[Dict[str, Any]] = records.opaque()

@@ -71,7 +71,7 @@ def routed_source(dest: str | None) -> str | None:
     return route.source if route else None
 
 
-def _is_loopback(text: str | None) -> bool:
+def is_loopback(text: str | None) -> bool:
     address = as_address(text or "")
     return address is not None and address.is_loopback
 
@@ -98,7 +98,7 @@ def of_participant(job: Job, plan: Plan) -> Addresses:
     peer = found[needed[0]] if needed else peer
     own = found.get(own_name or "")
     # Debian maps a host's own name to 127.0.1.1, which no other host can reach.
-    if own != own_name and _is_loopback(own) and not _is_loopback(peer):
+    if own != own_name and is_loopback(own) and not is_loopback(peer):
         own = None
     outside = own if own and not is_local(own) else None
     if outside and receivers:

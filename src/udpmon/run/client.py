@@ -7,7 +7,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Callable, NamedTuple
+from typing import Callable, Mapping, NamedTuple
 
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.hosts import as_address
@@ -39,23 +39,27 @@ class Extras(NamedTuple):
 
 
 def locate(spec: Spec) -> tuple[int, dict[str, str]]:
-    """The family and the hosts' addresses. InputError if the two main ends make no sense."""
+    """The family and the hosts' addresses. InputError if either main end is unknown."""
     ends = [host for host in (spec.source, spec.dest) if host]
-    version, found = addresses.look_up(ends, spec.ip_version, spec.other_sources)
+    return addresses.look_up(ends, spec.ip_version, spec.other_sources)
+
+
+def require_own_source(spec: Spec, found: Mapping[str, str]) -> None:
     if spec.source and not addresses.is_local(found[spec.source]):
         raise InputError(
             f"The source, {spec.source}, is not an address of this host. Run the test there,"
             " or leave the source out."
         )
-    return version, found
 
 
-def _left_a_silent_path(sender: Observation) -> bool:
+def left_a_silent_path(sender: Observation) -> bool:
     return bool(sender.send and any(step.status == "peer-silent" for step in sender.send.steps))
 
 
 class Run:
     """One run, for a `with` statement, which closes its connections."""
+
+    first_remote = 1  # the participants before it are this host
 
     def __init__(
         self,
@@ -74,7 +78,9 @@ class Run:
             deadline = start + CONNECT_SECONDS + READY_SECONDS + self._plan.slot_seconds
         self._job = Job(spec, 0, os.urandom(TOKEN_BYTES), start, deadline, policy, stop)
         self._found: dict[str, str] = {}
-        self.remotes = [Remote(number) for number in range(1, len(self._plan.hosts))]
+        self.remotes = [
+            Remote(number) for number in range(self.first_remote, len(self._plan.hosts))
+        ]
         # Without these there is nothing to measure. Of several senders, any may be missing.
         self._essential = [] if spec.other_sources and spec.reverse else self.remotes[:1]
 
@@ -108,6 +114,7 @@ class Run:
         """Returns participant 0's result; `own` is that if it never gets to run."""
         job, spec = self._job, self._job.spec
         own.ip_version, self._found = locate(spec)
+        require_own_source(spec, self._found)
         dest = self._found[spec.dest]
         own.address = self._found.get(spec.source or "") or addresses.routed_source(dest)
         while time.time() < job.start and not job.stop():
@@ -140,9 +147,12 @@ class Run:
         peers = [send.facts.peer or "" for send in sends if self._plan.paths_to(0)]
         return next((p for p in peers if as_address(p) and not addresses.is_local(p)), None)
 
+    def _control(self, remote: Remote) -> nodes.Control:
+        return nodes.control(self.spec, remote.number, self._found)
+
     def _connect(self, remote: Remote) -> None:
         try:
-            control = nodes.control(self._job.spec, remote.number, self._found)
+            control = self._control(remote)
         except InputError as error:
             remote.fail(str(error))
         else:
@@ -169,8 +179,11 @@ class Run:
         server_address = far if far != control.address else None
         # The server knows better than we do what a NAT has made of the connection's own address.
         peer_address = local if sends_to_us and local != control.source else None
+        if remote.number == 0:
+            peer_address = self._found[job.spec.dest]
+        is_new = server_address or peer_address or job.spec.raw.get("schema", 1) > 1
         return Request(
-            udpmon=PROTOCOL if server_address or peer_address else FIRST_PROTOCOL,
+            udpmon=PROTOCOL if is_new else FIRST_PROTOCOL,
             spec={**job.spec.raw, "data-port": job.spec.data_port},
             participant=remote.number,
             token=job.token.hex(),
@@ -179,6 +192,7 @@ class Run:
             resumable=True,
             server_address=server_address,
             peer_address=peer_address,
+            third_party=self.first_remote == 0,
         )
 
     def _ask(self, remotes: list[Remote], local: str) -> None:
@@ -214,7 +228,7 @@ class Run:
         for remote in self._essential:
             if remote.result and (not remote.result.succeeded or remote.result.idle):
                 return "The other end gave up."
-        if all(remote.result and _left_a_silent_path(remote.result) for remote in self.remotes):
+        if all(remote.result and left_a_silent_path(remote.result) for remote in self.remotes):
             return f"No answer reached the sender for {patience.VANISHED:g} s, so it gave up."
         return self._job.stop()
 
@@ -256,7 +270,7 @@ class Run:
         unreachable = now - max(due, remote.reached_at) > patience.UNREACHABLE
         if remote.refuses:
             remote.fail(_REFUSES)
-        elif unreachable or (now < due and now - remote.reached_at > patience.VANISHED):
+        elif unreachable or (now < due and remote.has_vanished):
             remote.fail(
                 "Its result could not be fetched: the control connection to it died, and it could"
                 " not be reached again."

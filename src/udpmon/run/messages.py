@@ -32,7 +32,8 @@ class Request:
     resumable: bool = False
     # The addresses under test, where they are not the control connection's. They need protocol 2.
     server_address: Optional[str] = None
-    peer_address: Optional[str] = None
+    peer_address: Optional[str] = None  # the source's; for the source, the destination's
+    third_party: bool = False  # the client takes no part in the run
 
 
 @dataclass
@@ -71,6 +72,7 @@ class Answer:
     ready: bool = False
     resumable: bool = False  # with `ready`
     heartbeat: bool = False
+    progress: Optional[Tuple[int, int, int, float, Optional[int], int, float]] = None  # Progress
     snapshot: Optional[Observation] = None
     result: Optional[Observation] = None
     log_parts: int = 0  # with `result`: how many follow it

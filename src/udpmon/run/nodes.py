@@ -31,20 +31,29 @@ def own_node(spec: Spec) -> str | None:
     return address
 
 
-def control(spec: Spec, participant: int, found: Mapping[str, str]) -> Control:
-    """`found` has the addresses under test. InputError if there is no way to this participant."""
-    host = (spec.source, spec.dest, *spec.other_sources)[participant] or ""
+def _host(spec: Spec, participant: int) -> str:
+    return (spec.source, spec.dest, *spec.other_sources)[participant] or ""
+
+
+def direct(spec: Spec, participant: int, found: Mapping[str, str]) -> Control:
+    """By whatever route this host has. `found` has the addresses under test."""
+    host, node = _host(spec, participant), spec.nodes[participant]
     if host not in found:
         raise InputError("Its name is unknown. Check its spelling, or give its address.")
-    node, source = spec.nodes[participant], found.get(spec.source or "")
     address = found[host]
     if node and node.host != host:
         address = addresses.look_up([node.host], None)[1][node.host]
-    elsewhere = address != found[host]
-    chosen = None if elsewhere else source
+    return Control(address, (node and node.port) or spec.single_ended_port, None)
+
+
+def control(spec: Spec, participant: int, found: Mapping[str, str]) -> Control:
+    """From the source, which is this host. InputError if there is no way to this participant."""
+    way = direct(spec, participant, found)
+    elsewhere = way.address != found[_host(spec, participant)]
+    chosen = None if elsewhere else found.get(spec.source or "")
     if spec.nodes[0] and spec.nodes[0].host != spec.source:
-        chosen = _from_own_node(spec, address, elsewhere) or chosen
-    return Control(address, (node and node.port) or spec.single_ended_port, chosen)
+        chosen = _from_own_node(spec, way.address, elsewhere) or chosen
+    return way._replace(source=chosen)
 
 
 def _from_own_node(spec: Spec, address: str, to_node: bool) -> str | None:

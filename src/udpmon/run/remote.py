@@ -14,6 +14,7 @@ from dataclasses import replace
 from udpmon.base.errors import UdpmonError
 from udpmon.base.records import FormatError
 from udpmon.model.observation import SCHEMA, Observation
+from udpmon.model.progress import Progress
 from udpmon.run import channel, packet_logs, patience
 from udpmon.run.addresses import family_of
 from udpmon.run.channel import Broken, Channel, ChannelError, Closed
@@ -27,8 +28,8 @@ REFUSALS = 3  # of new connections in a row, which show that no server is there 
 LARGEST_ANSWER = 64 << 20  # two full packet logs, from a server that does not pack them
 
 _TOO_OLD = (
-    "It runs udpmon 1.0.0 with control protocol 1, which is too old to test other addresses than"
-    " those of the control connection. Upgrade it, or leave the nodes out."
+    "It runs udpmon 1.0.0, which is too old for this run: it cannot send for a third host, test"
+    " another address than that of the control connection, or read spec schema 2. Upgrade it."
 )
 
 
@@ -39,6 +40,7 @@ class Remote:
         self.number = number
         self.control: Control | None = None  # once it is connected, with the source filled in
         self.snapshot: Observation | None = None
+        self.progress: Progress | None = None
         self.result: Observation | None = None
         self.answered = threading.Event()  # it is ready, or has a result
         self.over = threading.Event()  # nothing more is expected of it
@@ -51,6 +53,15 @@ class Remote:
         self._lock = threading.Lock()
         self._resumable = self._stopping = False
         self._delivered = self._refusals = 0
+
+    @property
+    def asked(self) -> bool:
+        return self._thread is not None
+
+    @property
+    def has_vanished(self) -> bool:
+        """Only one that sends heartbeats can be missed."""
+        return self._resumable and time.monotonic() - self.reached_at > patience.VANISHED
 
     @property
     def refuses(self) -> bool:
@@ -170,6 +181,8 @@ class Remote:
             self._take_delivery(answer)
         elif answer.snapshot:
             self.snapshot = answer.snapshot
+        elif answer.progress:
+            self.progress = Progress(*answer.progress)
         elif answer.ready:
             self._resumable = answer.resumable
             self.answered.set()

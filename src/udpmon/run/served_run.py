@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import Iterator
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import utc
 from udpmon.model.observation import Observation
+from udpmon.model.progress import Progress
 from udpmon.run import packet_logs, patience, supervisor
 from udpmon.run.channel import Broken, Channel, Closed
 from udpmon.run.job import Job
@@ -27,6 +29,8 @@ class ServedRun:
     def __init__(self, job: Job, request: Request, client: str, closing: threading.Event) -> None:
         self.client, self._closing = client, closing
         self._asked_to_resume = request.resumable
+        self._third_party = request.third_party
+        self._progress: Progress | None = None
         self._ready, self.finished = threading.Event(), threading.Event()
         self._snapshot: Observation | None = None
         self._result = Observation(error="It met an internal error. See its log.")
@@ -42,6 +46,7 @@ class ServedRun:
             # The engine keeps this bound even if this process has stalled.
             give_up_seconds=patience.VANISHED + patience.HEARTBEAT,
             on_ready=self._ready.set,
+            on_progress=self._keep_progress,
             on_snapshot=self._keep_snapshot if request.snapshots else None,
         )
 
@@ -84,13 +89,20 @@ class ServedRun:
     def _keep_snapshot(self, so_far: Observation) -> None:
         self._snapshot = packet_logs.without_logs(so_far)
 
+    def _keep_progress(self, progress: Progress) -> None:
+        if self._third_party and self._job.participant == 0:
+            self._progress = progress
+
     def _stop_reason(self) -> str | None:
         return "'udpmon serve' was shut down." if self._closing.is_set() else self._stopped
 
     def _client_gone(self, data_silence: float) -> str | None:
         """A client has gone only if neither its connection nor the data path shows any life."""
         now, closed_at = time.monotonic(), self.closed_at
-        if closed_at is not None and min(data_silence, now - closed_at) > patience.CLOSED:
+        after_closing = patience.CLOSED
+        if self._third_party:  # The data path says nothing of such a client.
+            data_silence, after_closing = math.inf, patience.DOUBT
+        if closed_at is not None and min(data_silence, now - closed_at) > after_closing:
             return "The client has gone."
         if min(data_silence, now - self._heard_at) > patience.VANISHED:
             return f"Nothing came from the client for {patience.VANISHED:g} s, so it was given up."
@@ -146,6 +158,9 @@ class ServedRun:
             elif self._snapshot is not sent:
                 sent = self._snapshot
                 yield Answer(snapshot=sent)
+            elif self._progress:
+                progress, self._progress = self._progress, None
+                yield Answer(progress=progress[:-1])
             else:
                 due = time.monotonic() - channel.sent_at > patience.HEARTBEAT
                 yield Answer(heartbeat=True) if due and self._resumable else None

@@ -191,11 +191,12 @@ class _Handler(socketserver.BaseRequestHandler):
         spec = load(request.spec)
         planned = plan.build(spec)
         token_fits = re.fullmatch(f"[0-9a-f]{{{2 * TOKEN_BYTES}}}", request.token)
-        if not token_fits or not 0 < request.participant < len(planned.hosts):
+        first = 0 if request.third_party and request.peer_address else 1
+        if not token_fits or not first <= request.participant < len(planned.hosts):
             raise InputError("The request's participant or token is malformed.")
         site = policy.load(self.server.allow).resolved()
         self._channel.endure(planned.slot_seconds + patience.STALLED)
-        start = time.time()
+        start, peer = time.time(), 1 if request.participant == 0 else 0
         return Job(
             spec=spec,
             participant=request.participant,
@@ -204,6 +205,6 @@ class _Handler(socketserver.BaseRequestHandler):
             deadline=start + planned.slot_seconds,
             policy=_Gate(self.server.allowed, site),
             local=_under_test(request.server_address, self.request.getsockname()[0]),
-            peers={0: _under_test(request.peer_address, self._client)},
+            peers={peer: _under_test(request.peer_address, self._client)},
             detail=_detail(request),
         )

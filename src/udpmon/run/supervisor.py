@@ -40,10 +40,10 @@ def blank_observation(token: bytes, start: float) -> Observation:
     )
 
 
-def apply_vetoes(own: Observation, plan: Plan, start: float) -> bool:
+def apply_vetoes(own: Observation, plan: Plan, start: float, heed_hold: bool = True) -> bool:
     """Records what forbids this host to take part, and returns whether anything does."""
     own.idle = idle_reason(plan.spec, start, start + plan.slot_seconds)
-    if not own.idle:
+    if heed_hold and not own.idle:
         own.idle = hold.active()
         own.held = bool(own.idle)
     misfit = None if own.idle else plan.misfit()

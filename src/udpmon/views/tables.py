@@ -60,6 +60,13 @@ _PATHS = (
     *_COUNTS,
     _VERDICT,
 )
+_SEGMENTS = (
+    *_PATHS[:2],
+    Column("Lost / Sent", "{lost:count} / {sent:count}"),
+    Column("On the path", "{lost-on-path:count}"),
+    Column("Verdict", "{verdict.state}", numeric=False),
+    Column("Segment", "{status}", numeric=False),
+)
 _FLOWS = (
     Column("Flow", "{flow}"),
     Column("Throughput", "{throughput:rate}"),
@@ -123,6 +130,7 @@ def tables(result: Json) -> list[Table]:
     ramp = result.get("measurement") == "ramp"
     flows, paths = items(result, "flows"), items(result, "paths")
     found = (
+        _table("Segments", _SEGMENTS, items(result, "segments")),
         _table("Paths", _PATHS, _parts(paths)),
         _table("Streams", _STREAMS, items(result, "streams")),
         _table("Threads", _THREADS, items(result, "threads")),

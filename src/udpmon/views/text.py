@@ -17,6 +17,7 @@ def render(result: Json) -> str:
     """The verdict, the tables, the summary and the notes. Ends with a newline."""
     blocks = [
         [f"Verdict: {printable(states.label(result)).upper()}", *_list(summary.reasons(result))],
+        _titled("Where", _list(result.get("segments", {}).get("conclusion", []))),
         *(table_lines(table) for table in tables.tables(result)),
         _titled("Summary", _rows(summary.rows(result))),
         _titled("Notes", _list(result.get("notes", []))),

@@ -19,7 +19,7 @@ from udpmon.base.formatting import (
 )
 from udpmon.base.times import parse_time
 from udpmon.model.finding import Finding
-from udpmon.views.sentences import faults, notes, obstacles, one_ended, procedures, why
+from udpmon.views.sentences import faults, notes, obstacles, one_ended, procedures, segments, why
 
 TEMPLATES = {
     **faults.TEMPLATES,
@@ -28,6 +28,7 @@ TEMPLATES = {
     **one_ended.TEMPLATES,
     **procedures.TEMPLATES,
     **why.TEMPLATES,
+    **segments.TEMPLATES,
 }
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
