@@ -188,7 +188,7 @@ void report_listening(const struct port *port)
     emit_end();
 }
 
-void report_hop(const struct hops *hops, unsigned number)
+void report_hop(const char *key, const struct hops *hops, unsigned number)
 {
     static const char *const refusals[] = {
         [NET_TOO_BIG] = "too-big",
@@ -196,16 +196,16 @@ void report_hop(const struct hops *hops, unsigned number)
         [NET_UNREACHABLE] = "unreachable",
     };
     const struct hop *hop = &hops->at[number];
-    emit_object(NULL);
+    emit_object(key);
     emit_u64("hop", number);
     emit_u64("sent", hop->sent);
     emit_u64("answered", hop->answered);
     if (hop->answered)
         report_address("address", &hop->address);
-    if (hop->shortest) {
+    if (hop->shortest)
         emit_i64("min-ns", hop->shortest);
+    if (hop->median)
         emit_i64("median-ns", hop->median);
-    }
     if (hop->reply == NET_REACHED)
         emit_bool("reached", true);
     if (hop->reply > NET_REACHED)
@@ -213,4 +213,16 @@ void report_hop(const struct hops *hops, unsigned number)
     if (hop->mtu)
         emit_u64("mtu", hop->mtu);
     emit_object_end();
+}
+
+void report_trace(const struct hops *hops, enum wire_trace which)
+{
+    unsigned last = hops_end(hops);
+    while (last && hops->at[last].answered == 0)
+        last--;
+    emit_bool("final", which == WIRE_FINAL_TRACE);
+    emit_list("hops");
+    for (unsigned hop = 1; hop <= last; hop++)
+        report_hop(NULL, hops, hop);
+    emit_list_end();
 }

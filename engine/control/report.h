@@ -4,6 +4,7 @@
 
 #include "core/flow.h"
 #include "core/hops.h"
+#include "core/wire.h"
 #include "io/io.h"
 
 /* These add to an open event or object. */
@@ -25,7 +26,9 @@ void report_outage(unsigned flow, uint64_t first, uint64_t packets);
 void report_details(const struct flow_options *options);
 void report_listening(const struct port *port);
 
-/* One element of a list. */
-void report_hop(const struct hops *hops, unsigned number);
+/* In a list, the key is NULL. */
+void report_hop(const char *key, const struct hops *hops, unsigned number);
+/* The hops of a route, as far as any answered. */
+void report_trace(const struct hops *hops, enum wire_trace which);
 
 #endif

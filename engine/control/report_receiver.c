@@ -91,6 +91,14 @@ void report_station_step(const struct station *station, const struct host_sample
     report_counts(station, "step", host);
 }
 
+void report_station_route(const struct station *station, enum wire_trace which)
+{
+    emit_begin("route");
+    emit_u64("station", station->first_flow);
+    report_trace(&station->traces[which], which);
+    emit_end();
+}
+
 void report_receiver_end(const struct port *port, uint64_t foreign, bool with_clock)
 {
     emit_begin("end");

@@ -13,6 +13,7 @@ void report_still_alive(const struct station *station);
 void report_station_started(const struct station *station);
 void report_station_progress(const struct station *station, const struct host_sample *host);
 void report_station_step(const struct station *station, const struct host_sample *host);
+void report_station_route(const struct station *station, enum wire_trace which);
 void report_receiver_end(const struct port *port, uint64_t foreign, bool with_clock);
 
 #endif

@@ -139,9 +139,18 @@ void report_sender_step(const struct link *link, const struct step_result *resul
     if (result->tracer && result->tracer->plan.hop_count) {
         emit_list("hops");
         for (unsigned i = 0; i < result->tracer->plan.hop_count; i++)
-            report_hop(&result->tracer->hops, result->tracer->plan.hops[i]);
+            report_hop(NULL, &result->tracer->hops, result->tracer->plan.hops[i]);
         emit_list_end();
     }
+    emit_end();
+}
+
+void report_sender_route(enum wire_trace which, const struct hops *out, const struct hops *back)
+{
+    emit_begin("route");
+    report_trace(out, which);
+    if (back->answered)
+        report_hop("returned", back, hops_end(back));
     emit_end();
 }
 

@@ -24,6 +24,7 @@ void report_stream_edge(const char *event, const struct stream *stream);
 void report_stream_interval(int64_t index, uint64_t sent);
 void report_stream_progress(const struct stream *stream);
 void report_sender_step(const struct link *link, const struct step_result *result);
+void report_sender_route(enum wire_trace which, const struct hops *out, const struct hops *back);
 void report_sender_end(bool with_clock);
 
 #endif

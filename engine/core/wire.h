@@ -22,6 +22,7 @@ enum wire_type {
     WIRE_START,
     WIRE_END,
     WIRE_BYE,
+    WIRE_REFLECT, /* asks for a READY whose TTL is `hop`; older receivers ignore it */
     /* From the receiver. */
     WIRE_READY = 16,
     WIRE_ECHO,
@@ -56,7 +57,19 @@ enum wire_field {
     WIRE_FIELDS,
     /* An ECHO ends after this field, and gives in it the receiving socket's drops so far. */
     WIRE_ECHO_DROPS = WIRE_SIZE,
+    /* So does a REFLECT, which names in it the trace that it belongs to. */
+    WIRE_WHICH_TRACE = WIRE_SIZE,
 };
+
+/* A run's route is traced before its first step and after its last. */
+enum wire_trace {
+    WIRE_FIRST_TRACE,
+    WIRE_FINAL_TRACE,
+    WIRE_TRACES,
+};
+#define WIRE_TRACE_HOPS 32
+#define WIRE_TRACE_ROUNDS 3
+#define WIRE_TRACE_PROBES (WIRE_TRACE_HOPS * WIRE_TRACE_ROUNDS)
 
 /* How a data packet left the sender. It travels in the low bits of the stamp's time. */
 enum wire_class {
@@ -71,7 +84,7 @@ struct wire_message {
     uint8_t type;
     union {
         uint8_t stop; /* in a STOP */
-        uint8_t hop;  /* in a HELLO that is a probe: its TTL */
+        uint8_t hop;  /* in a probe that is to expire, or a REFLECT: the TTL */
     };
     uint8_t first_flow;
     uint8_t flows;

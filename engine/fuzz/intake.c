@@ -30,10 +30,11 @@ void __wrap_emit_double(const char *key, double value)
 }
 
 static void check_answer(void *context, const struct net_route *route, const uint8_t *bytes,
-                         size_t length)
+                         size_t length, unsigned ttl)
 {
     struct wire_message message;
     (void)context;
+    assert(ttl <= WIRE_TRACE_HOPS);
     assert(wire_decode(&message, TOKEN, bytes, length) && message.type >= WIRE_READY);
     assert(run.has_shown_token[route->peer.v4.sin_addr.s_addr]);
     run.bytes_out += length;
@@ -108,7 +109,11 @@ static struct wire_message usual_message(const struct station *station, unsigned
 static size_t put_message(uint8_t *out)
 {
     const struct station *station = any_station();
-    struct wire_message message = usual_message(station, input_below(&run.input, WIRE_BYE + 2));
+    struct wire_message message = usual_message(station, input_below(&run.input, WIRE_REFLECT + 2));
+    if (message.type == WIRE_REFLECT) {
+        message.hop = (uint8_t)input_below(&run.input, WIRE_TRACE_HOPS + 2);
+        message.value[WIRE_WHICH_TRACE] = input_below(&run.input, WIRE_TRACES + 1);
+    }
     message.step = (uint16_t)(message.step + input_below(&run.input, 2));
     input_change_values(&run.input, &message);
     wire_encode(out, TOKEN, &message);

@@ -9,13 +9,14 @@
 #include "script.h"
 
 static void print_answer(void *context, const struct net_route *route, const uint8_t *bytes,
-                         size_t length)
+                         size_t length, unsigned ttl)
 {
     const struct intake *intake = context;
     emit_begin("answer");
     emit_i64("at", intake->host.now);
     report_address("to", &route->peer);
     emit_u64("port", ntohs(route->peer.v4.sin_port));
+    emit_u64("ttl", ttl);
     script_emit_hex("hex", bytes, length);
     emit_end();
 }

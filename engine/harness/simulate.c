@@ -116,10 +116,11 @@ static void on_tick(void)
 }
 
 static void answer(void *context, const struct net_route *route, const uint8_t *bytes,
-                   size_t length)
+                   size_t length, unsigned ttl)
 {
     (void)context, (void)route;
-    sim_answer(bytes, length);
+    if (ttl == 0 || ttl > sim.routers) /* On the way back, every router is silent. */
+        sim_answer(bytes, length);
 }
 
 static void take_event(const char *line, size_t length)

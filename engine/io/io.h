@@ -54,14 +54,19 @@ struct io {
     /* How many datagrams the port has dropped since it was opened. After GRO, several count as one.
      */
     uint64_t (*drops)(struct port *port);
+    /* Reads queued ICMP errors into path_errno, and returns whether there were any. */
+    bool (*collect_errors)(struct port *port);
 
     /* For receiving. */
     /* Opens a port. Returns 0 or an errno. */
     int (*listen)(struct port *port, const union net_address *local, int buffer);
     /* Sets port->gro if it can. */
     void (*enable_gro)(struct port *port);
+    /* A TTL of 0 is the usual one. */
     void (*answer)(struct port *port, const struct net_route *route, const uint8_t *bytes,
-                   size_t length);
+                   size_t length, unsigned ttl);
+    /* Says whether ICMP errors about answers are to be kept for collect_errors(). */
+    void (*keep_errors)(struct port *port, bool keep);
 
     /* For sending. */
     /* Opens a port whose datagrams are never fragmented. Returns 0 or an errno. */
@@ -80,8 +85,6 @@ struct io {
     bool (*preload)(struct port *port, const uint8_t *bytes, size_t size);
     bool (*release)(struct port *port);
     void (*retract)(struct port *port);
-    /* Reads queued ICMP errors into path_errno, and returns whether there were any. */
-    bool (*collect_errors)(struct port *port);
     /* After EAGAIN, waits until there is room to send, or for `timeout`. */
     void (*wait_writable)(struct port *port, int64_t timeout);
 };

@@ -268,27 +268,6 @@ static void attach(struct msghdr *header, struct control *control, int level, in
     memcpy(CMSG_DATA(item), data, size);
 }
 
-static void udp_answer(struct port *port, const struct net_route *route, const uint8_t *bytes,
-                       size_t length)
-{
-    struct control control;
-    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = length};
-    struct msghdr header = {
-        .msg_name = (void *)&route->peer,
-        .msg_namelen = address_length(&route->peer),
-        .msg_iov = &vector,
-        .msg_iovlen = 1,
-    };
-    if (route->local.any.sa_family == AF_INET) {
-        struct in_pktinfo info = {.ipi_spec_dst = route->local.v4.sin_addr};
-        attach(&header, &control, IPPROTO_IP, IP_PKTINFO, &info, sizeof info);
-    } else if (route->local.any.sa_family == AF_INET6) {
-        struct in6_pktinfo info = {.ipi6_addr = route->local.v6.sin6_addr};
-        attach(&header, &control, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof info);
-    }
-    sendmsg(port->handle, &header, 0); /* The sender asks again if this is lost. */
-}
-
 static enum net_reply reply_of(const struct sock_extended_err *error, bool from_peer)
 {
     bool v4 = error->ee_origin == SO_EE_ORIGIN_ICMP;
@@ -484,6 +463,34 @@ static bool udp_send_probe(struct port *port, const uint8_t *bytes, size_t size,
     return sent;
 }
 
+static void udp_answer(struct port *port, const struct net_route *route, const uint8_t *bytes,
+                       size_t length, unsigned ttl)
+{
+    struct control control;
+    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = length};
+    struct msghdr header = {
+        .msg_name = (void *)&route->peer,
+        .msg_namelen = address_length(&route->peer),
+        .msg_iov = &vector,
+        .msg_iovlen = 1,
+    };
+    if (route->local.any.sa_family == AF_INET) {
+        struct in_pktinfo info = {.ipi_spec_dst = route->local.v4.sin_addr};
+        attach(&header, &control, IPPROTO_IP, IP_PKTINFO, &info, sizeof info);
+    } else if (route->local.any.sa_family == AF_INET6) {
+        struct in6_pktinfo info = {.ipi6_addr = route->local.v6.sin6_addr};
+        attach(&header, &control, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof info);
+    }
+    if (ttl)
+        attach_ttl(port, &header, &control, (int)ttl);
+    send_message(port, &header); /* The sender asks again if this is lost. */
+}
+
+static void udp_keep_errors(struct port *port, bool keep)
+{
+    set_ip_option(port, IP_RECVERR, IPV6_RECVERR, keep);
+}
+
 static bool udp_preload(struct port *port, const uint8_t *bytes, size_t size)
 {
     /* Only as a batch, even of one, does a pending datagram leave its checksum to the NIC. */
@@ -535,6 +542,7 @@ const struct io io_udp = {
     .listen = udp_listen,
     .enable_gro = udp_enable_gro,
     .answer = udp_answer,
+    .keep_errors = udp_keep_errors,
     .connect = udp_connect,
     .send = udp_send,
     .send_probe = udp_send_probe,

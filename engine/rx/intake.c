@@ -3,6 +3,7 @@
 #include "control/report.h"
 #include "control/report_receiver.h"
 #include "control/settings.h"
+#include "io/address.h"
 
 /* How long the first station waits for the rest. */
 #define GATHER_TIME (3 * SECOND)
@@ -52,7 +53,10 @@ static void tell(struct intake *intake, struct station *station, struct wire_mes
     uint8_t bytes[WIRE_MESSAGE_BYTES];
     message->first_flow = (uint8_t)station->first_flow;
     wire_encode(bytes, intake->token, message);
-    intake->send(intake->context, &station->route, bytes, length);
+    unsigned ttl = message->type == WIRE_READY ? message->hop : 0;
+    if (ttl)
+        hops_sent(station->trace, ttl, message->value[WIRE_CLOCK], io->now());
+    intake->send(intake->context, &station->route, bytes, length, ttl);
 }
 
 static bool start_is_sane(const struct intake *intake, const struct wire_message *start)
@@ -125,6 +129,25 @@ static void take_end(struct station *station, const struct wire_message *end, in
         answer->type = WIRE_WAIT;
 }
 
+/* A sender can have only a few probes sent to each router, and none while a stream is measured. */
+static void take_reflect(struct intake *intake, struct station *station,
+                         const struct wire_message *request, struct wire_message *answer)
+{
+    int64_t which = request->value[WIRE_WHICH_TRACE];
+    if (which >= WIRE_TRACES || request->hop == 0 || request->hop > WIRE_TRACE_HOPS)
+        return;
+    for (unsigned i = 0; i < intake->station_count; i++) {
+        if (station_in_step(&intake->stations[i]))
+            return;
+    }
+    station->trace = &station->traces[which];
+    if (station->trace->room == 0)
+        hops_init(station->trace, WIRE_TRACE_PROBES);
+    const struct hop *hop = &station->trace->at[request->hop];
+    if (hop->answered == 0 && hop->sent < WIRE_TRACE_ROUNDS)
+        *answer = (struct wire_message){.type = WIRE_READY, .hop = request->hop};
+}
+
 /* Leaves the answer's type 0 for no answer. */
 static void converse(struct intake *intake, struct station *station,
                      const struct wire_message *request, size_t length, int64_t time,
@@ -140,6 +163,8 @@ static void converse(struct intake *intake, struct station *station,
             answer->type = WIRE_READY;
         } else if (request->type == WIRE_START) {
             take_start(intake, station, request, answer);
+        } else if (request->type == WIRE_REFLECT) {
+            take_reflect(intake, station, request, answer);
         } else if (request->type == WIRE_PROBE && request->value[WIRE_SIZE] == (int64_t)length) {
             station->largest_probe = max_u64(station->largest_probe, length);
             answer->type = WIRE_ECHO;
@@ -246,6 +271,21 @@ void intake_datagram(struct intake *intake, const struct net_datagram *datagram)
         intake->host.gro_packets = ours;
 }
 
+void intake_error(struct intake *intake, const struct net_error *error)
+{
+    struct wire_message probe;
+    for (unsigned i = 0; i < intake->station_count; i++) {
+        const struct station *station = &intake->stations[i];
+        if (!station->trace || !net_same_host(&station->route.peer, &error->to) ||
+            address_port(&station->route.peer) != address_port(&error->to))
+            continue;
+        if (error->quoted < WIRE_SHORTEST_MESSAGE)
+            hops_bare_answer(station->trace, &error->report);
+        else if (wire_decode(&probe, intake->token, error->quote, error->quoted))
+            hops_answer(station->trace, probe.value[WIRE_CLOCK], &error->report);
+    }
+}
+
 static void send_status(struct intake *intake, struct station *station)
 {
     struct wire_message status = station_summary(station, WIRE_STATUS, &intake->host);
@@ -305,6 +345,17 @@ void intake_order(struct intake *intake, const struct args *order)
     }
 }
 
+static void finish_traces(struct station *station)
+{
+    union net_address routers[MAX_HOP + 1] = {0};
+    for (enum wire_trace which = 0; which < WIRE_TRACES; which++) {
+        if (station->traces[which].count) {
+            hops_finish(&station->traces[which], routers);
+            report_station_route(station, which);
+        }
+    }
+}
+
 void intake_finish(struct intake *intake)
 {
     for (unsigned i = 0; i < intake->station_count; i++) {
@@ -313,6 +364,7 @@ void intake_finish(struct intake *intake)
             station_conclude(station, &intake->host);
         if (station->state != STATION_ABSENT)
             report_presence("alive", station);
+        finish_traces(station);
     }
     report_details(&intake->options);
 }

@@ -6,8 +6,9 @@
 #include "control/args.h"
 #include "rx/station.h"
 
+/* A TTL other than 0 makes it a probe, and the routers' answers then belong to intake_error(). */
 typedef void intake_send_fn(void *context, const struct net_route *route, const uint8_t *bytes,
-                            size_t length);
+                            size_t length, unsigned ttl);
 
 struct intake {
     uint8_t token[WIRE_TOKEN_BYTES];
@@ -39,11 +40,12 @@ void intake_init(struct intake *intake, const struct args *args, intake_send_fn 
 void intake_free(struct intake *intake);
 
 void intake_datagram(struct intake *intake, const struct net_datagram *datagram);
+void intake_error(struct intake *intake, const struct net_error *error);
 /* Does what is due. Every datagram that arrived before host.now must have been given. */
 void intake_tick(struct intake *intake);
 /* "admit station=N", "refuse station=N why=CODE" or "stop why=CODE". */
 void intake_order(struct intake *intake, const struct args *order);
-/* Concludes any open step, and reports the detail logs. */
+/* Concludes any open step, and reports the routes and the detail logs. */
 void intake_finish(struct intake *intake);
 
 /* Packets a second that the open steps bring, and their size. */

@@ -13,12 +13,32 @@ struct receiver {
     struct port port;
     struct intake intake;
     bool may_enable_gro;
+    bool tracing; /* the port keeps ICMP errors */
 };
 
 static void send_answer(void *context, const struct net_route *route, const uint8_t *bytes,
-                        size_t length)
+                        size_t length, unsigned ttl)
 {
-    io->answer(context, route, bytes, length);
+    struct receiver *receiver = context;
+    if (ttl && !receiver->tracing)
+        io->keep_errors(&receiver->port, receiver->tracing = true);
+    io->answer(&receiver->port, route, bytes, length, ttl);
+}
+
+static bool take_error(void *context, const struct net_error *error)
+{
+    intake_error(context, error);
+    return true;
+}
+
+/* An error interrupts a read, so none is kept during a stream. */
+static void follow_trace(struct receiver *receiver, bool streaming)
+{
+    if (!receiver->tracing)
+        return;
+    io->collect_errors(&receiver->port);
+    if (streaming)
+        io->keep_errors(&receiver->port, receiver->tracing = false);
 }
 
 static void take_order(void *context, const struct args *order)
@@ -55,11 +75,12 @@ static int64_t tick(void *context, const struct turn *turn)
     intake->host.drops = io->drops(&receiver->port);
     consider_gro(receiver);
     intake_tick(intake);
+    size_t size = 0;
+    double rate = intake_packet_rate(intake, &size);
+    follow_trace(receiver, rate > 0);
     if (turn->quit)
         return LOOP_END;
 
-    size_t size = 0;
-    double rate = intake_packet_rate(intake, &size);
     receiver->port.skim = size >= PORT_LEAST_SKIM;
     if (rate < 1000)
         return LOOP_WAIT;
@@ -73,11 +94,13 @@ void receiver_main(const struct args *args)
     static struct receiver receiver;
     struct intake *intake = &receiver.intake;
     struct port *port = &receiver.port;
-    intake_init(intake, args, send_answer, port);
+    intake_init(intake, args, send_answer, &receiver);
     receiver.may_enable_gro = args_flag(args, "offload");
     /* The previous run may hold the port a moment longer. */
     loop_listen(port, args, args_int(args, "patience-ns", 0, 0, MAX_TIME));
     port->whole = intake->check_payload;
+    port->claim_error = take_error;
+    port->context = intake;
     slice_shorten();
 
     loop_run(port, &(struct consumer){&receiver, LONGEST_WAIT, take_order, take_datagrams, tick});

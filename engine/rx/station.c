@@ -46,6 +46,8 @@ void station_free(struct station *station)
     for (unsigned i = 0; i < station->flow_count; i++)
         free(station->flows[i]);
     payload_free(&station->reference);
+    for (unsigned i = 0; i < WIRE_TRACES; i++)
+        hops_free(&station->traces[i]);
 }
 
 void station_begin(struct station *station, const struct wire_message *start, int64_t wait,

@@ -4,6 +4,7 @@
 
 #include "core/datagram.h"
 #include "core/flow.h"
+#include "core/hops.h"
 #include "core/payload.h"
 
 #define STATION_INTERFACES 8
@@ -37,6 +38,9 @@ struct station {
     size_t largest_probe;
     int64_t last_message;
     uint64_t bytes_unanswered; /* our own messages must stay smaller than this */
+    struct hops
+        traces[WIRE_TRACES]; /* of the way back; one that it has not asked for has no room */
+    struct hops *trace;      /* the latest, or NULL */
 
     uint16_t step;
     size_t size;

@@ -24,7 +24,7 @@ static void halt(struct link *link, enum link_status why)
     bool is_stop = why == LINK_STOPPED || why == LINK_PEER_STOPPED;
     if (link->only_probes && !is_stop)
         return; /* Probes need no receiver. */
-    if (link->halt == LINK_OK)
+    if (link->halt == LINK_OK || (link->only_probes && !link_is_stopped(link)))
         link->halt = why;
 }
 

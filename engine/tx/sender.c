@@ -6,10 +6,13 @@
 #include "control/settings.h"
 #include "tx/mtu.h"
 #include "tx/ping.h"
+#include "tx/route.h"
 #include "tx/stream.h"
 #include "tx/tracer.h"
 
 #define ANSWER_PATIENCE (1500 * MS)
+/* The first trace is left out if it and the greeting would take more of the slot than this. */
+#define TRACE_BY (3 * SECOND)
 
 struct sender {
     struct link link;
@@ -19,6 +22,7 @@ struct sender {
     int buffer;
     bool may_batch;
     int64_t hello_patience;
+    bool wants_route; /* before the first stream */
     bool greeted;
     bool failed; /* the step before did */
     struct mtu mtu;
@@ -78,6 +82,11 @@ static enum link_status greet_and_probe(struct sender *sender, size_t size)
         if (status != LINK_OK)
             return status;
         sender->greeted = true;
+    }
+    if (sender->wants_route && link->port == 0) {
+        sender->wants_route = false;
+        if (io->now() - link->step_began + 2 * link->round_trip < TRACE_BY)
+            route_trace(link, WIRE_FIRST_TRACE);
     }
     return link->halt != LINK_OK ? link->halt : mtu_probe(&sender->mtu, link, size);
 }
@@ -229,6 +238,14 @@ static void run_probe(struct sender *sender, const struct args *order)
     end_step(sender, &result);
 }
 
+static void run_route(struct sender *sender)
+{
+    struct link *link = &sender->link;
+    link_use_port(link, 0);
+    if (!link->blind)
+        route_trace(link, WIRE_FINAL_TRACE);
+}
+
 static void take_orders(struct sender *sender)
 {
     static const struct {
@@ -244,6 +261,10 @@ static void take_orders(struct sender *sender)
             continue;
         }
         link->quit = args_verb_is(&order, "quit");
+        if (args_verb_is(&order, "route")) {
+            run_route(sender);
+            continue;
+        }
         for (size_t i = 0; i < sizeof STEPS / sizeof *STEPS; i++) {
             if (args_verb_is(&order, STEPS[i].verb)) {
                 if (sender->failed && !link_is_stopped(link))
@@ -267,6 +288,7 @@ void sender_main(const struct args *args)
     link->blind = args_flag(args, "blind");
     link->give_up = args_int(args, "give-up-ns", 0, 0, MAX_TIME);
     settings_payload(&sender.format, args);
+    sender.wants_route = args_flag(args, "route");
     sender.may_batch = args_flag(args, "offload");
     sender.hello_patience = args_int(args, "patience-ns", 5 * SECOND, 1, MAX_TIME);
     open_ports(&sender, args);

@@ -7,6 +7,7 @@ import pytest
 
 from support.drivers import MS, SECOND, US, line
 from support.engines import engine
+from support.protocol import ELSEWHERE, HELLO, READY, REFLECT, Talk, message, streaming
 from support.simulation import Simulation, change, stream
 
 ROUTERS = 4
@@ -112,3 +113,42 @@ def test_a_step_after_a_silence_starts_afresh(drive):
     run = Simulation(drive, change(delay=US), *outage, *steps, give_up_ns=SECOND)
     assert [step["status"] for step in run.steps] == ["peer-silent", "ok"]
     assert run.step["outcome"]["received"] == 10
+
+
+def test_the_route_is_traced_before_the_stream_and_costs_two_round_trips(drive):
+    script = change(**PATH, silent=mask(2), bare=mask(3, 4)), stream(MS, 100)
+    plain, run = Simulation(drive, *script), Simulation(drive, *script, route=1)
+    (route,) = run.of("sender", "route")
+    assert found(route) == [TRUTH[0], (None, None), *TRUTH[2:]]
+    assert [hop["sent"] for hop in route["hops"]] == [1, 3, 3, 3, 1]
+    assert route["returned"]["hop"] == ROUTERS + 1
+    assert max(each.time for each in run.requests if each.hop) < run.sends[0].time
+    assert run.step["at"] - plain.step["at"] < 2 * 150 * MS + 250 * MS
+    assert run.step["outcome"] == plain.step["outcome"]
+
+
+def reflect(hop, which=0):
+    return message(REFLECT, 56, hop=hop, size=which)
+
+
+def test_a_sender_can_have_only_a_few_probes_sent_back(drive):
+    talk = Talk()
+    talk.admit()
+    for which in range(4):
+        for hop in [0, 1, 32, 33, 255] * 5:
+            talk.send(reflect(hop, which))
+    answers = talk.finish(drive).answers
+    assert [answer["ttl"] for answer in answers] == [1, 32] * 6
+    assert {(answer["kind"], answer["length"]) for answer in answers} == {(READY, 56)}
+    assert talk.foreign == 0
+
+
+def test_no_probe_goes_to_a_stranger_or_beside_a_stream(drive):
+    pending, admitted, busy = Talk(), Talk(), streaming()
+    pending.send(message(HELLO))
+    pending.send(reflect(1))
+    admitted.admit()
+    admitted.send(reflect(1), ELSEWHERE)
+    busy.send(reflect(1))
+    for talk in (pending, admitted, busy):
+        assert [answer for answer in talk.finish(drive).answers if answer["ttl"]] == []

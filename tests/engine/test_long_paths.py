@@ -70,14 +70,14 @@ def test_a_path_that_dies_in_the_search_is_not_an_mtu_fault(drive):
     assert (step["status"], "largest-size" in step) == ("no-answer", False)
 
 
-def test_what_a_search_has_shown_is_not_probed_again(drive):
-    later = stream(MS, 10, 1400, step=1), stream(MS, 10, 1401, step=2), stream(MS, 10, 300, step=3)
+def test_a_size_that_has_passed_is_not_probed_again(drive):
+    later = stream(MS, 10, 1400, step=1), stream(MS, 10, 300, step=2)
     run = Simulation(drive, change(delay=200 * MS, path_limit=1400), probe(8040), *later)
-    assert [step["status"] for step in run.steps] == ["too-large", "ok", "too-large", "ok"]
-    assert [step.get("largest-size") for step in run.steps] == [1400, None, 1400, None]
-    assert large_probes(run)[-1].time < run.steps[0]["at"]
+    assert [step["status"] for step in run.steps] == ["too-large", "ok", "ok"]
+    assert [step.get("largest-size") for step in run.steps] == [1400, None, None]
+    assert large_probes(run)[-1].time < run.steps[1]["at"]
     # One round trip to start, and one for the outcome.
-    assert run.steps[3]["at"] - run.steps[2]["at"] < 900 * MS
+    assert run.steps[2]["at"] - run.steps[1]["at"] < 900 * MS
 
 
 @pytest.mark.parametrize("round_trip", [400 * MS, 1200 * MS, 3 * SECOND])

@@ -8,7 +8,7 @@ MAGIC = b"UDPMON\x01\xff"
 TOKEN = bytes(range(0xA0, 0xB0))
 HERE, ELSEWHERE = "192.0.2.1", "192.0.2.2"
 
-HELLO, PROBE, START, END, BYE = range(1, 6)
+HELLO, PROBE, START, END, BYE, REFLECT = range(1, 7)
 READY, ECHO, GO, OUTCOME, WAIT, STATUS, STOP = range(16, 23)
 FIELDS = (
     *("clock", "turnaround", "size", "spacing", "count", "burst"),
@@ -22,10 +22,10 @@ SIZE = 200
 SPACING = 100 * US
 
 
-def message(kind, length=128, token=TOKEN, first_flow=0, flows=1, step=0, **values):
+def message(kind, length=128, token=TOKEN, first_flow=0, flows=1, step=0, hop=0, **values):
     fields = [values.pop(name, 0) for name in FIELDS]
     assert not values
-    whole = MESSAGE.pack(MAGIC, token, kind, 0, first_flow, flows, step, *fields)
+    whole = MESSAGE.pack(MAGIC, token, kind, hop, first_flow, flows, step, *fields)
     return whole[:length].ljust(length, b"\0")
 
 

@@ -7,7 +7,7 @@ import uuid
 from dataclasses import replace
 from typing import NamedTuple, Sequence
 
-from udpmon.analysis import figures, hosts, obstacles
+from udpmon.analysis import figures, hosts, obstacles, routes
 from udpmon.base.jsonio import utc
 from udpmon.model.finding import Finding, Verdict, inconclusive, note
 from udpmon.model.observation import Observation
@@ -44,6 +44,7 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
         whole.measured.figures.packets.foreign = _foreign(given)
     described = [hosts.describe(path, plan) for path in paths]
     notes = [each for both in zip(paths, described) for each in hosts.notes(*both, plan)]
+    notes += [each for path in paths for each in routes.notes(path)]
     errors = [each.error for each in judged if each.error]
     return replace(
         _without_figures(given, paths, plan, _verdict(judged, whole)),
@@ -58,6 +59,7 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
         measured=whole.measured if whole else None,
         paths=list(map(_part, judged, described)) if len(paths) > 1 else None,
         probes=obstacles.probes(paths[0]),
+        route=routes.route(paths[0]),
         hosts=described[0],
     )
 
@@ -158,6 +160,7 @@ def _part(judged: _Judged, described: Hosts) -> Part:
         verdict=judged.verdict,
         error=judged.error,
         probes=obstacles.probes(judged.path),
+        route=routes.route(judged.path),
         hosts=described,
     )
     if judged.judgement:

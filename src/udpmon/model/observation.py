@@ -116,6 +116,15 @@ class HopProbes:
 
 
 @dataclass
+class Trace:
+    """The route from this host, up to the last hop that answered."""
+
+    final: bool  # it was made after the last step, and not before the first
+    hops: List[HopProbes]
+    returned: Optional[HopProbes] = None  # at a sender: the receiver's first hop that reached it
+
+
+@dataclass
 class SenderStep:
     """It has neither a stream nor pings if the probes before them failed, or if it is a trace."""
 
@@ -238,6 +247,7 @@ class Station:
     address: Optional[str] = None
     largest_probe: int = 0
     refused: Optional[str] = None  # the policy's words
+    traces: List[Trace] = field(default_factory=list)  # of the way back
 
 
 # Both sides.
@@ -270,6 +280,7 @@ class Sending:
     steps: List[SenderStep]
     timeline: Timeline
     facts: EndpointFacts = records.inline()
+    traces: List[Trace] = field(default_factory=list)
 
 
 @dataclass

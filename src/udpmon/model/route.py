@@ -15,7 +15,7 @@ class Hop:
 
 @dataclass
 class Route:
-    """Each list ends at the far host, and is None if that direction was not traced."""
+    """Each list ends at the far host, or where the answers end. It is None if it was not traced."""
 
     forward: Optional[List[Hop]] = None  # from the sender to the receiver
     reverse: Optional[List[Hop]] = None

@@ -18,6 +18,7 @@ from udpmon.model.observation import (
     Receiving,
     Station,
     Stop,
+    Trace,
 )
 from udpmon.model.plan import Plan
 from udpmon.model.progress import Progress
@@ -114,6 +115,8 @@ class Receiver(Endpoint):
         elif event.kind == "outage" and self.plan.procedure.continuous:
             outage = event.read(Outage)
             keep_longest(self._station_of(outage.flow).outages, outage)
+        elif event.kind == "route":
+            self._station_of(event.read(StationNews).station).traces.append(event.read(Trace))
         elif event.kind in ("alive", "bye", "started", "progress", "step"):
             self._follow(event)
 
@@ -225,6 +228,7 @@ class Receiver(Endpoint):
                 steps=list(map(self.with_drops, each.steps)),
                 timeline=each.station.timeline.copy(),
                 outages=list(each.station.outages),
+                traces=list(each.station.traces),
             )
             if each
             else None

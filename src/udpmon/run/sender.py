@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import errno
+import time
 from dataclasses import replace
 from fractions import Fraction
 
 from udpmon.base.records import Event
 from udpmon.host import buffers, route
 from udpmon.model.finding import note
-from udpmon.model.observation import Observation, SenderStep, Sending, Stop
+from udpmon.model.observation import Observation, SenderStep, Sending, Stop, Trace
 from udpmon.model.plan import Path, Plan
 from udpmon.model.procedure import Step
 from udpmon.model.progress import Progress
@@ -22,6 +23,8 @@ from udpmon.run.events import EngineError, IntervalCounts, SenderProgress
 from udpmon.run.job import Job
 
 HELLO_SECONDS = 5.0
+# The final trace needs this much of the slot and two round trips, so that nobody runs out of time.
+TRACE_SECONDS = 4.0
 # After a stall the sender runs this much too fast, as jive5ab does all the time. On a reserved
 # circuit it stays within the capacity, so that its own haste is not taken for the path's loss.
 MOST_CATCH_UP = 0.1
@@ -59,6 +62,7 @@ class Sender(Endpoint):
         self._reports: list[SenderStep] = []
         self._latest: SenderStep | None = None  # of the step under way
         self._timeline = Timeline.empty()
+        self._traces: list[Trace] = []
         self._stopping = False
         settings: Settings = {
             "peer": addresses.peer,
@@ -70,7 +74,7 @@ class Sender(Endpoint):
             "flows": job.spec.parallel,
             "patience-ns": nanoseconds(HELLO_SECONDS),
             "give-up-ns": nanoseconds(job.give_up_seconds) or None,
-            **(_one_ended_settings(job.spec) if plan.one_ended else {}),
+            **(_one_ended_settings(job.spec) if plan.one_ended else {"route": True}),
         }
         super().__init__(job, plan, addresses, settings)
         self.facts.peer = addresses.peer
@@ -101,6 +105,18 @@ class Sender(Endpoint):
             self._take_progress(number, event.read(SenderProgress))
         elif event.kind == "step":
             self._take_step(event.read(SenderStep))
+        elif event.kind == "route":
+            self._traces.append(event.read(Trace))
+            if self._traces[-1].final:
+                self.engine.order("quit")
+
+    def _may_trace(self) -> bool:
+        """Whether to trace the route once more, now that the steps are over."""
+        if self.plan.one_ended or self._stopping or not self._reports:
+            return False
+        last = self._reports[-1]
+        needed = TRACE_SECONDS + 2 * (last.round_trip_ns or 0) / 1e9
+        return last.status in ("ok", *PATH_FAILURES) and time.time() + needed < self.job.deadline
 
     def _as_ordered(self, report: SenderStep) -> SenderStep:
         step = self._step
@@ -156,7 +172,7 @@ class Sender(Endpoint):
     def _order(self, step: Step | None) -> None:
         self._step = None if self._stopping else step
         if step is None or self._stopping:
-            self.engine.order("quit")
+            self.engine.order("route" if self._may_trace() else "quit")
             return
         spec = self.job.spec
         settings: dict[str, int | str | None] = {
@@ -208,5 +224,8 @@ class Sender(Endpoint):
     def add_to(self, observation: Observation) -> None:
         steps = [*self._reports, *filter(None, [self._latest])]
         observation.send = Sending(
-            list(map(self.with_drops, steps)), self._timeline.copy(), self.facts_now()
+            list(map(self.with_drops, steps)),
+            self._timeline.copy(),
+            self.facts_now(),
+            list(self._traces),
         )

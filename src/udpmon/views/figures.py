@@ -210,6 +210,8 @@ FIGURES = (
        if_zero="{probes.small:if}full size does not pass"),
     _F("probes.largest-size", "size", "Probes", "largest that passes {}"),
     _F("probes.round-trip-ms", "ms", "Probes", "round trip {}"),
+    _F("route.forward", "hops", "Route"),
+    _F("route.reverse", "hops", "Route back"),
     _F("pacing.held", "yes-no", "Pacing", "held the rate", if_zero="did not hold the rate"),
     _F("pacing.rate-ratio", "percent", "Pacing", "{} of that offered"),
     _F("pacing.on-time", "percent", "Pacing", "{} of gaps within 1 us"),

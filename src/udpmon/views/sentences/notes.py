@@ -28,6 +28,14 @@ TEMPLATES = {
     "slow-interface": "{host} had to wait for its interface, which is slower than the stream.",
     "dscp-changed": "The path re-marked DSCP {asked} as {seen}.",
     "several-ttls": "Packets arrived with more than one TTL, so they took more than one route.",
+    "rerouted-in-run": (
+        "A route between {source} and {dest} changed during the run: hop {hop} from {source} was"
+        " {was} before it, and {now} after it."
+    ),
+    "routes-unequal": (
+        "The two directions take different routes: {dest} is hop {out} from {source}, which is hop"
+        " {back} on the way back."
+    ),
     "too-late": "{packets:,} packets came too late to be placed; first copies among them are lost.",
     "damaged": (
         "{packets:,} packets were damaged on the way: they reached {host} with a bad UDP checksum."
