@@ -1,9 +1,12 @@
 """What can be known before a run is said before it, with the cause that applies."""
 
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -58,3 +61,20 @@ def test_a_link_local_address_is_named_and_nothing_is_sent(path):
         said = b"".join(child.communicate(timeout=60)).decode()
     assert "link-local" in said
     assert (child.returncode in (2, 3), sent.count()) == (True, 0)
+
+
+@pytest.mark.root
+@pytest.mark.slow
+def test_loss_behind_a_stalled_sender_is_not_put_down_to_interfaces_that_dropped_nothing(path):
+    udpmon = path(lab.Policer(8.5e6, bucket_packets=5, packet_bytes=100, hits="data"))
+    stream = ["--packet-size", 100, "--spacing", 100, "--duration", "3s"]
+    with udpmon.start("run", "--json", "--dest", udpmon.network.far.address, *stream) as child:
+        live.read_until(child.stderr, r"\d s  sent")
+        (engine,) = live.engines_of(child.pid)
+        os.kill(engine, signal.SIGSTOP)
+        time.sleep(0.1)
+        os.kill(engine, signal.SIGCONT)
+        result = live.result_of(child)
+    assert result["packets"]["lost"] > 0
+    assert [host["interface-drops"] for host in result["hosts"].values()] == [0, 0]
+    assert not re.search("interface.* dropping", live.reasons(result))
