@@ -95,6 +95,9 @@ static void emit_outcome(const struct wire_message *outcome)
     emit_i64("received", outcome->value[WIRE_RECEIVED]);
     emit_i64("drops", outcome->value[WIRE_DROPS]);
     emit_i64("span-ns", outcome->value[WIRE_SPAN]);
+    emit_i64("runs", outcome->value[WIRE_RUNS]);
+    emit_i64("outages", outcome->value[WIRE_OUTAGES]);
+    emit_i64("in-outages", outcome->value[WIRE_IN_OUTAGES]);
     if (outcome->value[WIRE_CLASSES])
         emit_i64("unbunched-received", outcome->value[WIRE_CLASSES] - 1);
     emit_object_end();
@@ -104,6 +107,7 @@ static void emit_ping(const struct ping_figures *ping)
 {
     emit_u64("sent", ping->sent);
     emit_u64("received", ping->received);
+    emit_u64("echoes", ping->answered);
     emit_u64("refused", ping->refused);
     emit_i64("min-ns", ping->shortest);
     report_hist("round-trips", &ping->round_trips);

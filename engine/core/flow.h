@@ -22,6 +22,13 @@ struct flow_options {
     void (*on_outage)(unsigned flow, uint64_t first, uint64_t packets);
 };
 
+/* Runs of lost packets. An outage here is one too long to be chance, even at a low rate. */
+struct loss_runs {
+    uint64_t count;
+    uint64_t outages;
+    uint64_t in_outages;
+};
+
 struct flow {
     unsigned number;
     struct flow_options *options;
@@ -29,6 +36,7 @@ struct flow {
     int64_t last_delay;
     double jitter;
     uint64_t by_class[WIRE_CLASS_COUNT]; /* first copies, which the caller counts */
+    struct loss_runs runs;
     struct timeline timeline;
     struct gaps gaps;
     struct delay delay;
@@ -82,6 +90,7 @@ __attribute__((always_inline)) static inline bool flow_add(struct flow *flow, ui
     return true;
 }
 
+void flow_count_run(struct flow *flow, uint64_t length);
 /* Hands on the intervals and outages so far. Call it about once a second. */
 void flow_checkpoint(struct flow *flow);
 void flow_finish(struct flow *flow);

@@ -24,7 +24,7 @@ void wire_encode(uint8_t out[WIRE_MESSAGE_BYTES], const uint8_t *token,
     out[AT_STOP] = message->stop;
     out[AT_FIRST_FLOW] = message->first_flow;
     out[AT_FLOWS] = message->flows;
-    wire_put32(out + AT_STEP, message->step);
+    wire_put32(out + AT_STEP, message->step | (uint32_t)message->serial << 16);
     for (size_t i = 0; i < WIRE_FIELDS; i++)
         wire_put64(out + AT_VALUES + 8 * i, (uint64_t)message->value[i]);
 }
@@ -49,6 +49,7 @@ bool wire_decode(struct wire_message *message, const uint8_t *token, const uint8
         .first_flow = bytes[AT_FIRST_FLOW],
         .flows = bytes[AT_FLOWS],
         .step = (uint16_t)wire_get32(bytes + AT_STEP),
+        .serial = (uint16_t)(wire_get32(bytes + AT_STEP) >> 16),
     };
     for (size_t i = 0; i < WIRE_FIELDS && AT_VALUES + 8 * (i + 1) <= length; i++) {
         uint64_t value = wire_get64(bytes + AT_VALUES + 8 * i);

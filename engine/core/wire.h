@@ -59,6 +59,10 @@ enum wire_field {
     WIRE_ECHO_DROPS = WIRE_SIZE,
     /* So does a REFLECT, which names in it the trace that it belongs to. */
     WIRE_WHICH_TRACE = WIRE_SIZE,
+    /* An OUTCOME gives the runs of lost packets in these fields. */
+    WIRE_RUNS = WIRE_SIZE,
+    WIRE_OUTAGES = WIRE_SPACING,
+    WIRE_IN_OUTAGES = WIRE_COUNT,
 };
 
 /* A run's route is traced before its first step and after its last. */
@@ -89,6 +93,7 @@ struct wire_message {
     uint8_t first_flow;
     uint8_t flows;
     uint16_t step;
+    uint16_t serial;            /* of an ECHO, so that loss on the way back can be counted */
     int64_t value[WIRE_FIELDS]; /* never negative */
 };
 

@@ -168,6 +168,7 @@ static void converse(struct intake *intake, struct station *station,
         } else if (request->type == WIRE_PROBE && request->value[WIRE_SIZE] == (int64_t)length) {
             station->largest_probe = max_u64(station->largest_probe, length);
             answer->type = WIRE_ECHO;
+            answer->serial = ++station->echoes;
             answer->value[WIRE_ECHO_DROPS] = (int64_t)intake->host.drops;
         }
     }

@@ -118,12 +118,23 @@ void station_checkpoint(struct station *station, const struct host_sample *host)
     report_station_progress(station, host);
 }
 
+static void add_runs(struct wire_message *outcome, struct flow *flow, uint64_t sent)
+{
+    if (sent > flow->tally.expected)
+        flow_count_run(flow, sent - flow->tally.expected);
+    outcome->value[WIRE_RUNS] = (int64_t)flow->runs.count;
+    outcome->value[WIRE_OUTAGES] = (int64_t)flow->runs.outages;
+    outcome->value[WIRE_IN_OUTAGES] = (int64_t)flow->runs.in_outages;
+}
+
 void station_conclude(struct station *station, const struct host_sample *host)
 {
     for (unsigned i = 0; i < station->flow_count; i++)
         flow_finish(station->flows[i]);
     report_station_step(station, host);
     station->outcome = station_summary(station, WIRE_OUTCOME, host);
+    if (station->flow_count == 1)
+        add_runs(&station->outcome, station->flows[0], station->sent);
     station->concluded = true;
     station->state = STATION_IDLE;
 }

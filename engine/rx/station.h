@@ -36,6 +36,7 @@ struct station {
     bool waiting;    /* for the other stations */
     bool concluded;  /* `outcome` is that of `step` */
     size_t largest_probe;
+    uint16_t echoes;
     int64_t last_message;
     uint64_t bytes_unanswered; /* our own messages must stay smaller than this */
     struct hops

@@ -6,6 +6,7 @@ struct ping {
     struct ping_figures *figures;
     struct link *link;
     int64_t first_peer_drops; /* as the first echo gave them */
+    uint16_t serial;          /* the highest of the echoes */
     uint64_t count;           /* of requests that left; the latest PING_WINDOW are kept */
     struct request {
         int64_t sent_at;
@@ -50,6 +51,12 @@ static void take_echo(void *context, const struct link_answer *answer)
     if (figures->received++ == 0) {
         figures->shortest = answer->round_trip;
         ping->first_peer_drops = peer_drops;
+        ping->serial = (uint16_t)(answer->message.serial - 1);
+    }
+    uint16_t ahead = (uint16_t)(answer->message.serial - ping->serial);
+    if (ahead <= INT16_MAX) {
+        figures->answered += ahead;
+        ping->serial = answer->message.serial;
     }
     figures->shortest = min_i64(figures->shortest, answer->round_trip);
     figures->peer_drops =

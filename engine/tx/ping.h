@@ -19,8 +19,9 @@ struct ping_plan {
 struct ping_figures {
     uint64_t sent;
     uint64_t received;
-    uint64_t refused; /* counted as sent, but the kernel would not take them */
-    uint64_t drops;   /* by our own socket */
+    uint64_t answered; /* by the receiver, from the first echo that came to the last */
+    uint64_t refused;  /* counted as sent, but the kernel would not take them */
+    uint64_t drops;    /* by our own socket */
     uint64_t peer_drops;
     int64_t elapsed;
     int64_t shortest;

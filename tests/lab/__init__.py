@@ -11,6 +11,8 @@ It needs root, and the programs `ip`, `tc` and `nft`. docs/develop/testing.md de
 from lab.busy import busy_loops
 from lab.delay import Delay
 from lab.faults import (
+    Answers,
+    BitErrors,
     Damage,
     DeadCircuit,
     Drop,
@@ -21,6 +23,7 @@ from lab.faults import (
     Mtu,
     Outage,
     Policer,
+    PortLoss,
     PortShaper,
     RandomLoss,
     Shaper,
@@ -30,6 +33,8 @@ from lab.product import serving
 from lab.topology import network
 
 __all__ = [
+    "Answers",
+    "BitErrors",
     "Damage",
     "DeadCircuit",
     "Delay",
@@ -42,6 +47,7 @@ __all__ = [
     "Mtu",
     "Outage",
     "Policer",
+    "PortLoss",
     "PortShaper",
     "RandomLoss",
     "Shaper",

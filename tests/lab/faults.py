@@ -47,6 +47,9 @@ class _Filter:
     def match(self):
         raise NotImplementedError
 
+    def strikes(self):
+        yield self.match()
+
     def action(self, lane):
         return ["drop"]
 
@@ -64,7 +67,7 @@ class _Filter:
     def add_to(self, planted, network, reverse):
         lane = Lane(network, self.link, reverse)
         rules = [_SPARE_NEIGHBOURS, *self.preamble()]
-        rules.append(f"{_HITS[self.hits]} {self.match()} jump strike")
+        rules += [f"{_HITS[self.hits]} {match} jump strike" for match in self.strikes()]
         strike = ["chain strike {", f"{_DATA} counter name struck", *self.action(lane), "}"]
         body = "\n".join(["counter struck {\n}", *self.sets(), *strike, lane.chain(rules)])
         planted.count_with(
@@ -96,6 +99,38 @@ class RandomLoss(_Filter):
 
     def match(self):
         return _at_random(self.share)
+
+
+@dataclass(frozen=True)
+class BitErrors(_Filter):
+    """Drops a packet if any of its bits on an Ethernet wire is struck, each with chance `rate`."""
+
+    rate: float
+    link: int = -1
+    reverse: bool = False
+    hits: str = "udp"
+
+    def strikes(self):
+        # nftables cannot multiply, so each band of lengths has a rule of its own.
+        edges = [0, *(round(64 * 1.1**power) for power in range(54))]
+        for low, high in zip(edges, edges[1:]):
+            share = 1 - (1 - self.rate) ** (8 * ((low + high) / 2 + 38))
+            yield f"meta length {low + 1}-{high} {_at_random(share)}"
+
+
+@dataclass(frozen=True)
+class PortLoss(_Filter):
+    """One bad link in a bundle of `members`, a power of two, chosen by the source port."""
+
+    share: float
+    members: int = 4
+    bad: int = 0
+    link: int = -1
+    reverse: bool = False
+    hits: str = "udp"
+
+    def match(self):
+        return f"udp sport & {self.members - 1} == {self.bad} {_at_random(self.share)}"
 
 
 @dataclass(frozen=True)
@@ -328,4 +363,27 @@ class Masquerade:
                 type filter hook forward priority 0; iifname "to-far" ct state new drop
             }"""
         planted.add_table(network.routers[self.router], "inet", chains)
+        return planted
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A router sends at most so many ICMP errors a second: None for no limit, and 0 for none.
+
+    Left alone, it has Linux's own limit of one a second, after the first six.
+    """
+
+    router: int  # an index into `routers`
+    per_second: Optional[int] = None
+
+    def plant(self, network):
+        planted, router = Planted(), network.routers[self.router]
+        router.sysctl({"ipv4/icmp_ratemask": 0, "ipv6/icmp/ratemask": 0})
+        defaults = {"ipv4/icmp_ratemask": 6168, "ipv6/icmp/ratemask": "0-1,3-127"}
+        planted.undo.callback(router.sysctl, defaults)
+        if self.per_second is not None:
+            over = f"limit rate over {self.per_second}/second" if self.per_second else ""
+            rules = f"{_SPARE_NEIGHBOURS}\nmeta l4proto {{ icmp, ipv6-icmp }} {over} drop"
+            chain = f"chain answers {{\ntype filter hook output priority 0\n{rules}\n}}"
+            planted.add_table(router, "inet", chain)
         return planted

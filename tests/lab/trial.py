@@ -9,6 +9,7 @@ import contextlib
 import json
 import os
 import queue
+import random
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import lab
-from lab import probe
+from lab import blind, probe
 from lab.cases import BY_NAME, CASES
 from lab.judging import Grade, Judgement, attempt
 from support import live
@@ -38,7 +39,9 @@ def parse(words):
     parser = argparse.ArgumentParser(prog="make trial", description=__doc__.splitlines()[0])
     add = parser.add_argument
     add("--cases", nargs="+", choices=BY_NAME, metavar="NAME", help=", ".join(BY_NAME))
-    add("--only", choices=CONDITIONS, help="only this condition")
+    add("--only", choices=(*CONDITIONS, "blind"), help="only one condition, or the diagnoses")
+    add("--paths", type=positive, default=70, help="to diagnose (default: 70)")
+    add("--seed", type=positive, help="of the first path (default: one at random)")
     add("--runs", type=positive, default=30, help="for each case and condition (default: 30)")
     jobs = 3 * len(os.sched_getaffinity(0))
     add("--jobs", type=positive, default=jobs, help="networks side by side (default: 3 a CPU)")
@@ -142,16 +145,27 @@ def main(words=None):
     if os.geteuid():
         print("The trial needs root, to make network namespaces.", file=sys.stderr)
         return 2
-    conditions = [options.only] if options.only else CONDITIONS
     folder = live.ROOT / "build" / "trial" / time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     folder.mkdir(parents=True, exist_ok=True)
+    lines, missed = [], []
     try:
-        trial = conduct(options, conditions, folder)
+        if options.only != "blind":
+            conditions = [options.only] if options.only else CONDITIONS
+            trial = conduct(options, conditions, folder)
+            lines += [table(trial.grades, conditions), "", *trial.remarks, ""]
+            missed += misses(trial.grades)
+        if options.only == "blind" or not (options.only or options.cases):
+            first = options.seed or random.randrange(1, 10**6)
+            seeds = range(first, first + options.paths)
+            outcomes = blind.conduct(seeds, options.jobs, folder)
+            longest = max(each.seconds for each in outcomes)
+            remark = f"Seeds {first} to {seeds[-1]}; the longest diagnosis took {longest:.0f} s."
+            lines += [blind.table(outcomes), "", remark]
+            missed += blind.misses(outcomes)
     except lab.LabError as error:
         print(f"The lab failed, so there is no table: {error}", file=sys.stderr)
         return 2
-    missed = [f"Missed: {miss}" for miss in misses(trial.grades)]
-    report = "\n".join([table(trial.grades, conditions), "", *trial.remarks, *missed])
+    report = "\n".join([*lines, *(f"Missed: {miss}" for miss in missed)])
     (folder / "table.md").write_text(f"{report}\n")
     print(report)
     print(f"The table, and the results that were not right, are in {folder}.", file=sys.stderr)

@@ -128,7 +128,7 @@ def test_a_senseless_spec_is_refused_with_the_reason(options, message):
         ([], "must be an object"),
         ({}, "needs 'dest'"),
         ({"dst": "a"}, "did you mean 'dest'"),
-        ({"dest": "a", "schema": 2, "new": 1}, "reads schema 1"),
+        ({"dest": "a", "schema": 3, "new": 1}, "reads schema 1 or 2"),
         ({"dest": "a", "parallel": True}, "parallel must be a whole number"),
         ({"dest": "a", "reservation": {"capacty": 1}}, "did you mean 'capacity'"),
         ({"dest": "a", "spacing": float("nan")}, "NaN"),

@@ -47,6 +47,10 @@ def todays_result(case):
 def changes(name, sentences):
     text = (GOLDEN / f"{name}.json").read_text()
     new = json.loads(json.dumps(todays_result(json.loads(text))))
+    # In every case, the command that diagnoses the path has taken this advice's place.
+    text = text.replace(" Ask the network's operators to check its error and discard counters.", "")
+    if new["verdict"]["codes"][-1] == "advice-diagnose":
+        new["verdict"]["reasons"].pop()
     found = differences(json.loads(text)["result"], new)
     return {place: value for place, value in found if is_sentence(place) == sentences}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 import uuid
 from dataclasses import replace
@@ -9,8 +10,9 @@ from typing import NamedTuple, Sequence
 
 from udpmon.analysis import figures, hosts, obstacles, routes
 from udpmon.base.jsonio import utc
-from udpmon.model.finding import Finding, Verdict, inconclusive, note
+from udpmon.model.finding import Finding, Verdict, inconclusive, note, warn
 from udpmon.model.observation import Observation
+from udpmon.model.options import spec_to_cli
 from udpmon.model.pairing import Observations, ObservedPath, pair
 from udpmon.model.plan import Plan, build
 from udpmon.model.procedure import Judgement, OneEnded
@@ -47,7 +49,7 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
     notes += [each for path in paths for each in routes.notes(path)]
     errors = [each.error for each in judged if each.error]
     return replace(
-        _without_figures(given, paths, plan, _verdict(judged, whole)),
+        _without_figures(given, paths, plan, _advised(_verdict(judged, whole), judged, plan)),
         succeeded=len(errors) < len(judged),
         error=errors[0] if len(errors) == len(judged) else None,
         notes=list(
@@ -114,7 +116,7 @@ def _judge(path: ObservedPath, paths: list[ObservedPath], plan: Plan, running: b
     judgement = plan.procedure.judge(path, paths, plan)
     if running:
         return _Judged(path, judgement, Verdict([inconclusive("running")]), cut_short=True)
-    obstacle = obstacles.find(path, plan.ip_version)
+    obstacle = obstacles.find(path, plan.ip_version, bool(judgement and judgement.explains_probes))
     if obstacle is None:
         if judgement and judgement.findings and not any(leg.running for leg in path.legs):
             return _Judged(path, judgement, Verdict(judgement.findings))
@@ -144,6 +146,20 @@ def _verdict(judged: Sequence[_Judged], whole: Judgement | None) -> Verdict:
             *findings,
         ]
     )
+
+
+def _advised(verdict: Verdict, judged: Sequence[_Judged], plan: Plan) -> Verdict:
+    """The last reason of a failed stream is the command that diagnoses its path."""
+    failed = [each for each in judged if each.verdict.state == State.FAIL]
+    if not plan.procedure.continuous or not failed or plan.misfit() or plan.spec.burst_size:
+        return verdict
+    dropped = plan.procedure.keys - {"mode"} | {"duration", "interval"}
+    raw = {key: value for key, value in plan.spec.raw.items() if key not in dropped}
+    if len(judged) > 1:
+        raw = {key: value for key, value in raw.items() if "node" not in key and key != "reverse"}
+        raw.update(source=failed[0].path.sender_name, dest=failed[0].path.receiver_name)
+    options = shlex.join(spec_to_cli({**raw, "measurement": "diagnose"}))
+    return Verdict([*verdict.findings, warn("advice-diagnose", options=options)])
 
 
 def _on_path(judged: _Judged) -> Finding:

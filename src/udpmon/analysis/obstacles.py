@@ -33,7 +33,7 @@ def _sides(path: ObservedPath) -> list[_Side]:
     return [_Side(role, host, own) for role, host, own in both if own]
 
 
-def find(path: ObservedPath, ip_version: int) -> Obstacle | None:
+def find(path: ObservedPath, ip_version: int, probes_explained: bool = False) -> Obstacle | None:
     """The first cause, where one trouble brings on another."""
     designed = _by_design(path)
     if designed:
@@ -50,7 +50,7 @@ def find(path: ObservedPath, ip_version: int) -> Obstacle | None:
     hidden = _misaddressed(path, step, receive)
     if hidden:
         return Obstacle(hidden, error=True)
-    probed = _handshake(path, step, receive, ip_version)
+    probed = None if probes_explained else _handshake(path, step, receive, ip_version)
     return Obstacle(probed) if probed else None
 
 

@@ -218,6 +218,8 @@ def totals(legs: Sequence[Leg], trials: Sequence[Trial]) -> tuple[Figures, Attri
 
 
 def measurement(legs: Sequence[Leg], parts: Sequence[Part], headline: Figures) -> Measurement:
+    if not legs:
+        return Measurement(figures=headline)
     first, last = legs[0].sent, legs[-1].sent
     for part in parts:
         part.figures = figures.brief(part.figures) if part.figures else None

@@ -36,10 +36,13 @@ def faults(figures: Figures, blame: Attribution, spec: Spec, own_queue_ns: float
     ]
 
 
-def too_short(sent: int, spec: Spec) -> list[Finding]:
+def needed_to_pass(spec: Spec) -> int:
     """No loss in N packets shows only that the ratio is under 3/N."""
-    limit = spec.loss_warn or DEFAULT_LOSS_WARN
-    needed = math.ceil(3 / Fraction(str(limit)))
+    return math.ceil(3 / Fraction(str(spec.loss_warn or DEFAULT_LOSS_WARN)))
+
+
+def too_short(sent: int, spec: Spec) -> list[Finding]:
+    limit, needed = spec.loss_warn or DEFAULT_LOSS_WARN, needed_to_pass(spec)
     return [inconclusive("too-short", sent=sent, limit=limit, needed=needed)] * (sent < needed)
 
 
@@ -67,7 +70,7 @@ def loss(figures: Figures, blame: Attribution, spec: Spec) -> Iterator[Finding]:
                 return
 
 
-def _advice(figures: Figures, blame: Attribution, spec: Spec) -> Finding:
+def _advice(figures: Figures, blame: Attribution, spec: Spec) -> Finding | None:
     pattern, rates = figures.loss_pattern, figures.rates
     sent_rate = (figures.pacing.throughput if figures.pacing else None) or 0
     if 2 * blame.damaged > blame.path:
@@ -79,8 +82,8 @@ def _advice(figures: Figures, blame: Attribution, spec: Spec) -> Finding:
     if pattern and pattern.longest_run > blame.lost / 2 > 1:
         return note("advice-outage")
     if rates and rates.throughput < 0.99 * sent_rate:
-        return note("advice-delivered", rate=rates.wire_rate, advice=note("advice-counters"))
-    return note("advice-counters")
+        return note("advice-delivered", rate=rates.wire_rate)
+    return None
 
 
 def host_loss(blame: Attribution, sent: int) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 from udpmon.archive.base import Query
+from udpmon.base import schema
 from udpmon.base.errors import InputError
 from udpmon.base.hosts import canonical_host
 from udpmon.base.times import has_clock, parse_time
@@ -27,7 +28,8 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     add("--receiver", metavar="HOST", help="the host that received it")
     add("--mode", help="an observing mode, such as VDIF_8000-1024-16-2")
     add("--series", help="one series, as 'udpmon history' prints it")
-    add("--measurement", choices=("stream", "sweep", "ramp", "latency"), help="one kind of run")
+    kinds = schema.read("spec")["properties"]["measurement"]["enum"]
+    add("--measurement", choices=kinds, help="one kind of run")
     add("--since", metavar="TIME", help="a time (2031-01-31T12:00Z), a UTC date, or an age (7d)")
     add("--until", metavar="TIME", help="likewise; runs that start at this time are left out")
     add("--limit", metavar="N", type=int, help="only the newest N")

@@ -67,7 +67,8 @@ def _explain(error: ValidationError, whole: str) -> str:
     if instance is None and error.absolute_path:
         return f"{where} has no value; give one, or remove the key"
     if where == "schema" and type(instance) is int:
-        return f"schema {found} is not known: this version of udpmon reads schema 1"
+        known = " or ".join(map(str, schema.get("enum", [1])))
+        return f"schema {found} is not known: this version of udpmon reads schema {known}"
     if rule == "additionalProperties":
         return _unknown_key(where, instance, schema["properties"])
     if rule == "required" and isinstance(limit, list):

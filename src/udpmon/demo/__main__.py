@@ -43,6 +43,7 @@ def _demo(archive: Archive) -> int:
     status = _STATUSES.get(states.label(result), EXIT_OK)
     if status == EXIT_OK:
         _mesh(archive)
+        _diagnosis(archive)
         _say_what_next()
     advice = stream.buffer_advice(buffer_bytes)
     if advice:
@@ -59,6 +60,14 @@ def _mesh(archive: Archive) -> None:
             RESULT.write_text(dumps(result, indent=2) + "\n")
         path = f"{cell.path.sender.name} to {cell.path.receiver.name}"
         print(f"  {path:<22}{states.label(result):<14}{_remark(result, mesh.is_faulty(cell))}")
+
+
+def _diagnosis(archive: Archive) -> None:
+    print("\nNow a diagnosis of the faulty path. Loopback has no routers, so it cannot name a hop.")
+    result = mesh.diagnose(STATIONS)
+    archive.store(result)
+    for reason in summary.reasons(result):
+        print(f"  - {reason}")
 
 
 def _remark(result: Json, faulty: bool) -> str:

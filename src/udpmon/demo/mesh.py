@@ -53,9 +53,19 @@ def write_stations(path: Path) -> None:
 def run(station_list: Path) -> Iterator[tuple[Cell, Json]]:
     """Measure each path in turn."""
     for cell in stations.load(station_list).cells():
-        spec = {key: value for key, value in cell.spec.raw.items() if not key.endswith("-node")}
-        spec["interval"] = "PT0.1S"
+        spec = {**_spec(cell), "interval": "PT0.1S"}
         yield cell, loopback.measure(spec, _faults() if is_faulty(cell) else None)
+
+
+def diagnose(station_list: Path) -> Json:
+    """Diagnose the faulty path."""
+    (cell,) = filter(is_faulty, stations.load(station_list).cells())
+    spec = {**_spec(cell), "measurement": "diagnose", "duration": "PT12S"}
+    return loopback.measure(spec, _faults())
+
+
+def _spec(cell: Cell) -> Json:
+    return {key: value for key, value in cell.spec.raw.items() if not key.endswith("-node")}
 
 
 def is_faulty(cell: Cell) -> bool:

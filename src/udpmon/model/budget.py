@@ -14,10 +14,11 @@ SHORTEST_STEP_SECONDS = 0.03
 class Budget:
     """The duration, counted from the first packet, and what each step costs beyond its own."""
 
-    def __init__(self, seconds: Fraction | float) -> None:
+    def __init__(self, seconds: Fraction | float, from_now: bool = False) -> None:
+        """`from_now` is for a program whose first steps may get no answer."""
         self._seconds = float(seconds)
-        self._end: float | None = None
         self._previous = time.monotonic()
+        self._end = self._previous + self._seconds if from_now else None
         self.round_trip = 0.0
         self.overhead = 0.0
 
@@ -31,7 +32,7 @@ class Budget:
             began = now - sending_seconds - self.overhead
             self._end = began + self._seconds - Step.drain_seconds
         elif report.status == "ok":
-            self.overhead = now - self._previous - sending_seconds
+            self.overhead = max(now - self._previous - sending_seconds, 0)
         self._previous = now
 
     @property

@@ -55,6 +55,10 @@ class Outcome:
     drops: int  # the most packets that its socket's drops can stand for
     span_ns: int  # from the first arrival to the last
     unbunched_received: Optional[int] = None
+    # Of a single flow: its runs of lost packets, the long ones among them, and their packets.
+    runs: int = 0
+    outages: int = 0
+    in_outages: int = 0
 
 
 @dataclass
@@ -96,6 +100,7 @@ class Pings:
     refused: int
     min_ns: int
     round_trips: Bins
+    echoes: int = 0  # that the receiver sent, from the first that came back to the last
     drops: int = 0  # answers that the sender's socket dropped
     peer_drops: int = 0  # requests that the receiver's socket dropped
 
@@ -137,6 +142,7 @@ class SenderStep:
     packet_rate: float = records.always(0.0)  # in each flow
     count: int = records.always(0)  # in each flow
     phase: Optional[str] = records.always(None)
+    hop_rate: float = 0.0
     confirms: Optional[str] = None  # the mode whose size and rate it has
     optional: bool = records.always(False)  # it is no fault if packets of this size do not pass
 
@@ -235,6 +241,7 @@ class Outage:
     flow: int
     first: int
     packets: int
+    step: int = 0
 
 
 @dataclass
@@ -281,6 +288,7 @@ class Sending:
     timeline: Timeline
     facts: EndpointFacts = records.inline()
     traces: List[Trace] = field(default_factory=list)
+    names: Dict[str, str] = field(default_factory=dict)  # of addresses on the path, from DNS
 
 
 @dataclass

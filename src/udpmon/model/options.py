@@ -168,6 +168,7 @@ def spec_from_args(args: argparse.Namespace) -> Json:
             raise InputError(f"{option.flag}: {error}") from None
         parent, _, key = option.key.rpartition(".")
         (raw.setdefault(parent, {}) if parent else raw)[key] = given
+    raw["schema"] = 2 if raw.get("measurement") == "diagnose" else 1
     return raw
 
 

@@ -61,6 +61,7 @@ class Judgement:
     notes: list[Finding] = field(default_factory=list)
     offered: Offered | None = None  # on this path, if the run can have several
     partial: bool = False  # it ran to its end, but left out some of what was asked
+    explains_probes: bool = False  # its findings cover any step that did not get through
 
 
 _REGISTER: dict[str, Procedure] = {}
@@ -80,6 +81,8 @@ class Procedure(abc.ABC):
     # The spec's rate is a ceiling, which by default is the reserved capacity.
     seeks_limit: ClassVar[bool] = False
     keeps_gap_histograms: ClassVar[bool] = True
+    # A receiver waits at least this long for a sender that it does not hear from.
+    longest_silence_seconds: ClassVar[float] = 0.0
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

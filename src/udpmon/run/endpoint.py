@@ -37,7 +37,7 @@ class Endpoint(abc.ABC):
         self.heard_at = time.monotonic()  # when the other end last showed life on the data path
         self.drops = DropWatch(sending=self.role == "send")
         self._counters: dict[str, int] | None = None
-        self._expect_event_by = time.monotonic() + SILENCE_SECONDS
+        self.allow_silence(0)
         self.engine = Engine(
             self.role,
             {
@@ -74,7 +74,8 @@ class Endpoint(abc.ABC):
         self.heard_at = max(self.heard_at, time.monotonic() - ago_ns / 1e9)
 
     def allow_silence(self, seconds: float) -> None:
-        self._expect_event_by = time.monotonic() + SILENCE_SECONDS + seconds
+        seconds += SILENCE_SECONDS + self.plan.procedure.longest_silence_seconds
+        self._expect_event_by = time.monotonic() + seconds
 
     def settle(self, interface: route.Route | None, cpu: int | None) -> None:
         """Once the stream's interface is known, chooses the CPUs and starts watching counters."""

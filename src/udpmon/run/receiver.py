@@ -43,6 +43,7 @@ class _Visitor:
         self.station = Station([], Timeline.empty(), [], address)
         self.latest: ReceiverStep | None = None  # of the step under way
         self.streaming = False
+        self.step = 0  # the latest to start
         self.gone_at = 0.0  # unless more comes from it
 
     def expect_within(self, seconds: float) -> None:
@@ -72,9 +73,11 @@ class Receiver(Endpoint):
         spec = job.spec
         self._paths = plan.paths_to(job.participant)
         self._refuse = refuse
+        silence = 0 if refuse else plan.procedure.longest_silence_seconds
+        self._between_steps = max(BETWEEN_STEPS_SECONDS, silence)
         self._visitors: dict[int, _Visitor] = {}  # by the first of their flows
         self._logs: dict[str, list[LogRow]] = {"times": [], "lost": []}
-        self._hello_by = time.monotonic() + FIRST_HELLO_SECONDS
+        self._hello_by = time.monotonic() + max(FIRST_HELLO_SECONDS, silence)
         self._leave_at = float("inf")
         self._leaving = False
         self._port = data_port(plan, self._paths[0], job)
@@ -111,17 +114,19 @@ class Receiver(Endpoint):
             self._logs[event.kind] += event.read(LogRows).rows
         elif event.kind == "interval":
             counts = event.read(IntervalCounts)
-            self._station_of(counts.flow).timeline.add(counts.index, counts.row)
-        elif event.kind == "outage" and self.plan.procedure.continuous:
+            self._visitor_of(counts.flow).station.timeline.add(counts.index, counts.row)
+        elif event.kind == "outage":
             outage = event.read(Outage)
-            keep_longest(self._station_of(outage.flow).outages, outage)
+            visitor = self._visitor_of(outage.flow)
+            keep_longest(visitor.station.outages, replace(outage, step=visitor.step))
         elif event.kind == "route":
-            self._station_of(event.read(StationNews).station).traces.append(event.read(Trace))
+            visitor = self._visitors[event.read(StationNews).station]
+            visitor.station.traces.append(event.read(Trace))
         elif event.kind in ("alive", "bye", "started", "progress", "step"):
             self._follow(event)
 
-    def _station_of(self, flow: int) -> Station:
-        return self._visitors[flow - flow % self.job.spec.parallel].station
+    def _visitor_of(self, flow: int) -> _Visitor:
+        return self._visitors[flow - flow % self.job.spec.parallel]
 
     def _consider(self, peer: Peer) -> None:
         """The address that the stream really comes from decides what the policy allows."""
@@ -139,7 +144,7 @@ class Receiver(Endpoint):
             self.engine.order("admit", {"station": peer.station})
         else:
             self.engine.order("refuse", {"station": peer.station, "why": why.value})
-        visitor.expect_within(FAREWELL_SECONDS if why else BETWEEN_STEPS_SECONDS)
+        visitor.expect_within(FAREWELL_SECONDS if why else self._between_steps)
 
     def _follow(self, event: Event) -> None:
         news, continuous = event.read(StationNews), self.plan.procedure.continuous
@@ -153,11 +158,11 @@ class Receiver(Endpoint):
         if event.kind == "bye":
             visitor.expect_within(0)
         elif event.kind == "alive" and not (station.steps and continuous):
-            visitor.expect_within(BETWEEN_STEPS_SECONDS)
+            visitor.expect_within(self._between_steps)
         elif event.kind == "started":
             self._hello_by = 0  # The common start has passed for any that are missing.
             self.drops.begin(news.step)
-            visitor.streaming = True
+            visitor.streaming, visitor.step = True, news.step
             visitor.expect_within(float("inf"))  # The engine ends the step in any case.
         elif event.kind == "progress":
             visitor.latest = replace(event.read(ReceiverStep), running=True)
@@ -169,7 +174,7 @@ class Receiver(Endpoint):
             if not any(each.streaming for each in self._visitors.values()):
                 self.drops.end(step.step)
             farewell = FAREWELL_SECONDS if step.ended else 0
-            visitor.expect_within(farewell if continuous else BETWEEN_STEPS_SECONDS)
+            visitor.expect_within(farewell if continuous else self._between_steps)
 
     def _kept(self, step: ReceiverStep) -> ReceiverStep:
         if not self.plan.procedure.keeps_gap_histograms:

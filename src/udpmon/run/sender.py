@@ -9,6 +9,7 @@ from fractions import Fraction
 
 from udpmon.base.records import Event
 from udpmon.host import buffers, route
+from udpmon.host.names import Names
 from udpmon.model.finding import note
 from udpmon.model.observation import Observation, SenderStep, Sending, Stop, Trace
 from udpmon.model.plan import Path, Plan
@@ -64,6 +65,7 @@ class Sender(Endpoint):
         self._timeline = Timeline.empty()
         self._traces: list[Trace] = []
         self._stopping = False
+        self._names = Names()
         settings: Settings = {
             "peer": addresses.peer,
             "port": data_port(plan, path, job),
@@ -127,6 +129,7 @@ class Sender(Endpoint):
             packet_rate=float(step.point.packet_rate),
             count=step.count,
             phase=step.phase,
+            hop_rate=step.hop_rate,
             confirms=step.confirms,
             optional=step.optional,
         )
@@ -157,6 +160,9 @@ class Sender(Endpoint):
             self.drops.end(report.step)
         report = self._as_ordered(report)
         self._reports.append(report)
+        if report.phase == "trace":
+            routers = [row.address for row in report.hops or ()]
+            self._names.look_up([self.facts.address, self.facts.peer, *routers])
         self._latest = None
         if not self.plan.procedure.continuous and (report.stream or report.hops is None):
             counted = report.stream.outcome if report.stream else report.pings
@@ -228,4 +234,5 @@ class Sender(Endpoint):
             self._timeline.copy(),
             self.facts_now(),
             list(self._traces),
+            self._names.known(),
         )

@@ -53,6 +53,14 @@ _SWEEP = (
     Column("Sender", "{pacing.held:unless}too slow", numeric=False),
 )
 _RAMP = (Column("Phase", "{phase}", numeric=False), *_WIRE_RATES, *_COUNTS, _VERDICT)
+_DIAGNOSIS = (
+    _RAMP[0],
+    Column("Port", "{source-port}"),
+    _SWEEP[0],
+    *_RAMP[1:-1],
+)
+_STEPS = {"ramp": ("Ramp steps", _RAMP), "diagnose": ("Steps of the diagnosis", _DIAGNOSIS)}
+_EVIDENCE = (Column("Fault", "{kind}", numeric=False), Column("Evidence", "{text}", numeric=False))
 _PATHS = (
     Column("Sender", "{sender}", numeric=False),
     Column("Receiver", "{receiver}", numeric=False),
@@ -127,7 +135,7 @@ _COUNTERS = (
 
 def tables(result: Json) -> list[Table]:
     """Every table that has rows, the main one first."""
-    ramp = result.get("measurement") == "ramp"
+    steps = _STEPS.get(result.get("measurement", ""), ("Sweep steps", _SWEEP))
     flows, paths = items(result, "flows"), items(result, "paths")
     found = (
         _table("Segments", _SEGMENTS, items(result, "segments")),
@@ -135,11 +143,8 @@ def tables(result: Json) -> list[Table]:
         _table("Streams", _STREAMS, items(result, "streams")),
         _table("Threads", _THREADS, items(result, "threads")),
         _intervals(items(result, "intervals")),
-        _table(
-            "Ramp steps" if ramp else "Sweep steps",
-            _RAMP if ramp else _SWEEP,
-            _parts(items(result, "steps")),
-        ),
+        _table("Faults", _EVIDENCE, _evidence(result)),
+        _table(*steps, _parts(items(result, "steps"))),
         _table("Round trips", _LATENCY, items(result, "latency")),
         _table("Bursts", _BURSTS, _bursts(result)),
         _table("Flows", _FLOWS, _parts(flows if len(flows) > max(len(paths), 1) else [])),
@@ -171,6 +176,14 @@ def _parts(parts: Sequence[Json]) -> list[Json]:
             "state": states.label(part) if "verdict" in part or "error" in part else None,
         }
         for part in parts
+    ]
+
+
+def _evidence(result: Json) -> list[Json]:
+    return [
+        {"kind": None if line else fault["kind"], "text": text}
+        for fault in lookup(result, "diagnosis.faults") or ()
+        for line, text in enumerate(fault.get("evidence", ()))
     ]
 
 

@@ -57,7 +57,7 @@ def test_a_host_that_cannot_tell_its_part_leaves_the_refusal_to_the_run(site):
 
 
 def test_what_cannot_run_is_declined_with_the_reason(site):
-    assert "reads schema 1" in can_run({"dest": THERE, "schema": 2})
+    assert "reads schema 1 or 2" in can_run({"dest": THERE, "schema": 3})
     assert "'rtt'" in answer("tool", "can-run", {"type": "rtt", "spec": {}})["reasons"][0]
     (site / "policy.json").write_text("{")
     assert "policy.json cannot be used" in can_run({"dest": THERE})

@@ -1,8 +1,8 @@
 """The sentence for each finding. The tables beside this file hold a template for each code.
 
 A template names the finding's values. Besides Python's own formats, a value may be shown as a
-`rate`, a `percent`, a `duration`, a `time`, two times to lie `between`, or a count that is `none`
-at zero.
+`rate`, a `percent`, a `duration`, a `time`, two times to lie `between`, a count that is `none`
+at zero, or the `next` sentence if there is one.
 """
 
 from __future__ import annotations
@@ -19,9 +19,19 @@ from udpmon.base.formatting import (
 )
 from udpmon.base.times import parse_time
 from udpmon.model.finding import Finding
-from udpmon.views.sentences import faults, notes, obstacles, one_ended, procedures, segments, why
+from udpmon.views.sentences import (
+    diagnosis,
+    faults,
+    notes,
+    obstacles,
+    one_ended,
+    procedures,
+    segments,
+    why,
+)
 
 TEMPLATES = {
+    **diagnosis.TEMPLATES,
     **faults.TEMPLATES,
     **notes.TEMPLATES,
     **obstacles.TEMPLATES,
@@ -46,7 +56,7 @@ class _Formatter(string.Formatter):
         if value is None:
             return ""
         if isinstance(value, Finding):
-            return sentence(value)
+            return " " * (format_spec == "next") + sentence(value)
         if isinstance(value, tuple) and not format_spec:
             return ", ".join(map(str, value))
         return (

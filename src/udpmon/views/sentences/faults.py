@@ -4,7 +4,7 @@ TEMPLATES = {
     # Loss on the path.
     "path-loss": (
         "The path lost {lost:,} of {sent:,} packets ({share:percent}; the limit is"
-        " {limit:percent}){besides}. {advice}"
+        " {limit:percent}){besides}.{advice:next}"
     ),
     "hosts-could-explain": ", and the hosts could explain {more:,} more",
     "advice-damage": (
@@ -16,8 +16,11 @@ TEMPLATES = {
     "advice-outage": (
         "Most of them went in one outage: ask the network's operators what happened then."
     ),
-    "advice-delivered": "It delivered {rate:rate} on the wire. {advice}",
-    "advice-counters": "Ask the network's operators to check its error and discard counters.",
+    "advice-delivered": "It delivered {rate:rate} on the wire.",
+    "advice-diagnose": (
+        "To find what is wrong and where, give these options to 'pscheduler task udpmon', or run:"
+        " udpmon run {options}"
+    ),
     "outage": (
         "Nothing arrived for {ms:,.0f} ms ({packets:,} packets in a row), which the hosts cannot"
         " explain. Look for a link flap, a route change or a full queue at that time."

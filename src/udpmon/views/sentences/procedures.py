@@ -49,13 +49,13 @@ TEMPLATES = {
     "highest-mode": " The highest mode that fits is {mode}, and it passed.",
     "loss-at-any-rate": (
         "The path lost {share:percent} of all packets, at {lowest:rate} on the wire as at"
-        " {highest:rate}. The loss does not follow the rate, so a lower rate will not help. Run a"
-        " stream to see its pattern."
+        " {highest:rate}. The loss does not follow the rate, so a lower rate will not help. Find"
+        " its cause with --measurement diagnose."
     ),
     "loss-not-tied-to-rate": (
         "The path lost {share:percent} of all packets, at rates down to {lowest:rate} on the wire."
-        " Nothing shows that the rate was the cause, so a lower rate may not help. Run a long"
-        " stream to see its pattern."
+        " Nothing shows that the rate was the cause, so a lower rate may not help. Find its"
+        " cause with --measurement diagnose."
     ),
     "ramp-unfinished": "The ramp did not finish. Give a longer duration.",
     # A latency test.
