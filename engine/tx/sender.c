@@ -296,8 +296,9 @@ void sender_main(const struct args *args)
     take_orders(&sender);
 
     link_use_port(link, link->answered_port);
-    /* It is not answered, so it is sent more than once. */
-    for (int i = 0; i < 3 && link->last_message; i++)
+    /* It is not answered, so it is sent more than once. A receiver whose answers never came may be
+     * listening too, and would otherwise wait until its slot ran out. */
+    for (int i = 0; i < 3 && (link->last_message || link->last_sign_of_life); i++)
         link_send(link, &(struct wire_message){.type = WIRE_BYE}, WIRE_MESSAGE_BYTES);
     report_sender_end(args_flag(args, "clock"));
 }

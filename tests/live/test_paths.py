@@ -21,7 +21,7 @@ def test_a_blocked_return_path_is_not_a_failed_link(pair):
     result = pair.run(*EASY)
     assert result["verdict"]["state"] == "inconclusive"
     assert "no answer came back" in live.reasons(result)
-    assert {len(packet) for packet in sent} == {128}, "nothing but probes may be sent"
+    assert {len(packet) for packet in sent} == {56, 128}, "nothing but probes may be sent"
 
 
 def test_a_path_that_dies_mid_run_fails_with_exact_loss(pair):
