@@ -43,7 +43,7 @@ TEMPLATES = {
     "ramp-below-ceiling": "{who} carries {bound}{step}, not the {ceiling:rate} asked for.{mode}",
     "ramp-no-rate": "{who} carried no rate cleanly, down to {step}.",
     "limit-path": "The path",
-    "limit-host": "A host, not the path, was the limit. The pair",
+    "limit-host": "A host limited the test, so the path's own limit was not found. The pair",
     "limit-perhaps-host": "The sender's bursts may have been the limit. The pair",
     "at-least": "at least ",
     "highest-mode": " The highest mode that fits is {mode}, and it passed.",
