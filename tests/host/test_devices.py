@@ -14,13 +14,14 @@ INTERRUPTS = """\
  140:       5000       5000   PCI-MSI 3-edge      mlx5_comp0@pci:0000:3b:00.1
   50:        100        200   PCI-MSI 4-edge      eth1-TxRx-0
   51:       7000       7000   PCI-MSI 5-edge      eth10-TxRx-0
+  60:       9000       9000   PCI-MSI 6-edge      eth0-TxRx-0
 """
 NEAR = max(os.sched_getaffinity(0))
 
 
 @pytest.fixture
 def root(tmp_path):
-    """A VLAN on a bond of eth0, which is an mlx5, and eth1."""
+    """A VLAN on a bond of eth0, which is an mlx5, and eth1. Another namespace has an eth0 too."""
     files = {
         "interrupts": INTERRUPTS,
         "class/net/bond0.7/lower_bond0": "",

@@ -27,18 +27,20 @@ def backlog_drops() -> int:
 
 
 def _interface_interrupts(interface: str | None, proc: str, sysfs: str) -> int:
-    """Count the interrupts that bear a port's name or belong to its device.
+    """Count the interrupts of each port's device or, where it lists none, those with its name.
 
     Not every driver puts the port's name in them: mlx5 calls them mlx5_comp0, mlx5_comp1 and so on.
+    And a port in another network namespace may have the same name.
     """
     nics = devices(interface, sysfs)
     numbers = {f"{irq.name}:" for nic in nics.values() for irq in nic.glob("msi_irqs/*")}
-    names = "|".join(map(re.escape, nics or [interface or "/"]))
+    unlisted = [port for port, nic in nics.items() if not any(nic.glob("msi_irqs/*"))]
+    names = "|".join(map(re.escape, unlisted if nics else [interface or "/"]))
     named = re.compile(rf"\b({names})\b")
     return sum(
         int(count)
         for line in lines(f"{proc}/interrupts")
-        if named.search(line) or numbers.intersection(line.split()[:1])
+        if (names and named.search(line)) or numbers.intersection(line.split()[:1])
         for count in itertools.takewhile(str.isdigit, line.split()[1:])
     )
 
