@@ -55,9 +55,10 @@ _MODPROBE = """#!/bin/busybox sh
 [ -e /mounted ] && exec /bin/chroot /host {modprobe} --dirname {kernel} "$@"
 """
 
-_IMPORT_THE_PRODUCT = """
-import encodings.ascii, encodings.idna, jsonschema, runpy, udpmon.cli
-import udpmon.commands.run, udpmon.commands.serve, udpmon.run.client, udpmon.run.server
+_COMPILE_THE_PRODUCT = """
+import compileall, encodings.ascii, encodings.idna, jsonschema, runpy, udpmon.cli
+compileall.compile_dir(udpmon.__path__[0], quiet=1)
+import udpmon.commands.run, udpmon.commands.serve
 """
 
 
@@ -123,7 +124,7 @@ def _write_job(version, arguments, bytecode, shared):
 
     here = {**env, "PYTHONPYCACHEPREFIX": str(bytecode)}
     here["PYTHONPATH"] = str(live.UNDER_TEST / "src")
-    for words in ([*pytest, "--collect-only"], [sys.executable, "-c", _IMPORT_THE_PRODUCT]):
+    for words in ([*pytest, "--collect-only"], [sys.executable, "-c", _COMPILE_THE_PRODUCT]):
         subprocess.run(words, cwd=live.ROOT, env=here, capture_output=True, timeout=300)
 
     env.update(PYTHONPYCACHEPREFIX="/bytecode", TMPDIR="/run/tmp", HOME="/run/tmp")

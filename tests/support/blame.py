@@ -22,7 +22,9 @@ def assert_the_path_s(result, dropped):
     assert result["loss-location"]["path"] > dropped / 2, _summary(result)
 
 
-def assert_a_host_s(result):
+def assert_a_port_s(result, end):
+    """The excuse must be the counter of the sender's or receiver's port, and not just bursts."""
+    assert result["hosts"][end]["interface-drops"] > 0, _summary(result)
     assert result["verdict"]["state"] == "inconclusive", _summary(result)
     assert result["packets"]["lost"] > PACKETS / 100, _summary(result)
     assert result["loss-location"]["path"] == 0, _summary(result)

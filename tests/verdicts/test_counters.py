@@ -1,6 +1,6 @@
 """A host's own drops are not the path's, wherever they are counted, and other drops excuse nothing.
 
-These also run in emulated kernels, so they check counts and blame, and never timing.
+tests/kernels/guest_cases.py has the same cases for VLANs and bonds, which not every kernel has.
 """
 
 import pytest
@@ -12,11 +12,11 @@ from support.blame import STREAM
 pytestmark = [pytest.mark.root, pytest.mark.slow]
 
 
-@pytest.fixture(scope="module", params=interfaces.STACKS)
-def stacked(request, tmp_path_factory):
-    """Both hosts have their addresses on a VLAN, a macvlan or a bond."""
+@pytest.fixture(scope="module")
+def stacked(tmp_path_factory):
+    """Both hosts have their addresses on a macvlan."""
     with lab.network() as net:
-        interfaces.stack(net, request.param)
+        interfaces.stack(net, "macvlan")
         with lab.serving(net, tmp_path_factory.mktemp("hosts")) as udpmon:
             yield udpmon
 
@@ -38,19 +38,22 @@ def test_a_router_s_loss_behind_a_stack_is_the_path_s(udpmon):
 
 def test_drops_in_the_sending_port_under_a_stack_are_not_the_path_s(udpmon):
     udpmon.network.plant(lab.PortShaper(blame.TOO_SLOW, silent=True))
-    blame.assert_a_host_s(udpmon.run(*STREAM))
+    blame.assert_a_port_s(udpmon.run(*STREAM), "sender")
 
 
 def test_packets_that_are_still_in_the_sender_s_queue_are_not_the_path_s_loss(tmp_path):
     with lab.network() as net, lab.serving(net, tmp_path) as udpmon:
         net.plant(lab.PortShaper(blame.TOO_SLOW, queue_bytes=1_000_000, silent=True))
-        blame.assert_a_host_s(udpmon.run(*STREAM))
+        result = udpmon.run(*STREAM)
+    # How many are lost depends on wmem_max: with a small buffer the sender blocks instead.
+    assert (result["verdict"]["state"], result["loss-location"]["path"]) == ("inconclusive", 0)
+    assert "sender-queue" in result["verdict"]["codes"]
 
 
 def test_drops_in_the_receiving_port_under_a_stack_are_not_the_path_s(udpmon):
     interfaces.drop_on_arrival(udpmon.network.far, 0.05)
     try:
-        blame.assert_a_host_s(udpmon.run(*STREAM))
+        blame.assert_a_port_s(udpmon.run(*STREAM), "receiver")
     finally:
         udpmon.network.far.run("tc qdisc del dev eth0 ingress")
 
@@ -59,7 +62,7 @@ def test_the_interface_that_counts_is_the_one_on_which_the_stream_arrives(tmp_pa
     with lab.network(management=True) as net, lab.serving(net, tmp_path) as udpmon:
         net.far.ip(f"route add {net.near.address} via {net.near.management_address}")
         interfaces.drop_on_arrival(net.far, 0.05)
-        blame.assert_a_host_s(udpmon.run(*STREAM))
+        blame.assert_a_port_s(udpmon.run(*STREAM), "receiver")
 
 
 @pytest.mark.parametrize(("frames", "period"), [(10, 0.05), (200, 1)], ids=["steady", "bursts"])
