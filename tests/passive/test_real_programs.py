@@ -117,7 +117,9 @@ def test_we_receive_a_recording_from_jive5ab(env, hosts, jive5ab, tmp_path, prot
     recording.write_bytes(b"".join(each.whole for each in frames))
     with receiving(env, hosts[0]) as child:
         jive5ab(f"mode={mode}", "mtu=9000", f"net_protocol={protocol}:4M:128k", "ipd=1000")
-        jive5ab(f"file2net=connect:{hosts[0].address}:{recording}", "file2net=on")
+        jive5ab(f"file2net=connect:{hosts[0].address}:{recording}")
+        live.wait_for(lambda: ": connected" in jive5ab("file2net?"))
+        jive5ab("file2net=on")
         result = live.result_of(child)
     assert (result["packets"]["received"], result["packets"]["lost"]) == (2400, 0)
     assert (result["offered"]["mode"], result["packets"]["foreign"]) == (mode, 0)
