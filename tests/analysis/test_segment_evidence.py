@@ -7,7 +7,15 @@ import pytest
 from support.participants import spec_of
 from udpmon.analysis.segments import conclude
 from udpmon.model.finding import Verdict, fail, inconclusive, passed, warn
-from udpmon.model.result import Figures, LossLocation, LossPattern, Measurement, Packets, Result
+from udpmon.model.result import (
+    Figures,
+    LossLocation,
+    LossPattern,
+    Measurement,
+    Packets,
+    Part,
+    Result,
+)
 
 SENT = 100_000
 SPEC = spec_of(duration="PT10S")
@@ -60,6 +68,13 @@ def test_a_lesser_fault_does_not_make_a_segment_guilty_of_the_failure():
     whole, jittery = run(500), run(finding=warn("delay-varies"))
     whole.verdict = Verdict([fail("path-loss"), warn("delay-varies")])
     assert statuses(whole, jittery, run(500, finding=fail("path-loss"))) == ["cleared", "at-fault"]
+
+
+def test_an_outage_that_takes_a_whole_step_is_one_event():
+    whole = run(500, finding=fail("found-outages"))
+    steps = [run(), run(500, runs=1, sent=500)]
+    whole.measured.steps = [Part(figures=step.measured.figures) for step in steps]
+    assert statuses(whole, run(), run()) == ["open", "open"]
 
 
 def test_a_clean_path_has_nothing_to_place():

@@ -67,7 +67,7 @@ class Hosts:
         return self._stack.enter_context(live.process(words, self.env(at)))
 
     def run(self, *options, at=None):
-        return live.result_of(self.start("--json", *options, at=at), 110)
+        return live.result_of(self.start("--json", *options, at=at), 180)
 
     def udp_counter(self):
         """Counts the UDP packets that leave the near host, of any kind."""
@@ -182,6 +182,18 @@ def test_rare_loss_is_placed_in_its_segment(hosts, tmp_path, switched, link):
     assert guilty["lost"] + result["packets"]["lost"] == loss.count() == 20
     with contextlib.closing(sqlite3.connect(archive)) as stored:
         assert stored.execute("select count(*) from runs").fetchone() == (4,)
+
+
+@pytest.mark.slow
+@pytest.mark.paced
+def test_a_diagnosis_of_a_circuit_with_no_hops_is_narrowed_to_a_segment(hosts):
+    path = hosts(via=1, switched=True)
+    path.serve()
+    path.network.plant(lab.RandomLoss(0.005, link=1, hits="data"))
+    traffic = ["--bandwidth", "6M", "--packet-size", 300, "--duration", "20s"]
+    limits = ["--loss-warn", 0.0005, "--loss-fail", 0.001]
+    result = path.run("--measurement", "diagnose", *traffic, *limits)
+    assert (state(result), statuses(result)) == ("fail", ["cleared", "at-fault"])
 
 
 @pytest.mark.slow

@@ -40,7 +40,9 @@ def _counts(result: Result, flows: int) -> _Counts:
     rows = []
     for figures in steps or [measured.figures]:
         sent, lost, on_path = figures.packets.sent, figures.packets.lost, figures.loss_location.path
-        runs = figures.loss_pattern.runs if figures.loss_pattern and lost < sent else lost
+        # A filter that takes a whole stream is no matter of chance. An outage may take a step.
+        filtered = lost == sent and not steps
+        runs = figures.loss_pattern.runs if figures.loss_pattern and not filtered else lost
         # One outage leaves a run in every flow.
         rows.append((sent, lost, on_path, math.ceil(min(runs, on_path) / flows), runs))
     return _Counts(*map(sum, zip(*rows)))
