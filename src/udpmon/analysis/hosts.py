@@ -61,6 +61,9 @@ def _sender(path: ObservedPath, plan: Plan) -> HostFigures:
     host = _host(path.sender, path.send.facts if path.send else None, path.sender_steps, plan)
     streams = [step.stream for step in path.sender_steps if step.stream]
     host.cpu_load = cpu_load(streams)
+    ports = {step.source_port for step in path.sender_steps if step.source_port}
+    if len(ports) == 1:
+        host.port = ports.pop()
     used = {sent.offload for sent in streams}
     host.offload = next((kind for kind in ("sendmmsg", "gso", "none") if kind in used), None)
     if path.sender and not host.address and path.path.sender == 0 and not plan.spec.source:

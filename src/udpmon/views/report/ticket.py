@@ -64,7 +64,8 @@ def _traffic(result: Json) -> str:
             asked += fill(" at up to {offered.wire-rate:rate} on the wire", result)
             asked += fill(", in payloads of up to {offered.packet-size:size}", result)
     marked = fill(", with the TOS byte {spec.json.ip-tos}", result)
-    return asked and f"The test was {asked}{marked}."
+    in_all = " (all paths together)" if "paths" in result else ""
+    return asked and f"The test{in_all} was {asked}{marked}."
 
 
 def _evidence(result: Json) -> Iterator[str]:
