@@ -6,7 +6,7 @@ import pytest
 
 from udpmon import cli
 
-pytestmark = [pytest.mark.root, pytest.mark.paced]
+pytestmark = [pytest.mark.root, pytest.mark.paced, pytest.mark.slow]
 
 SHORT = ["--bandwidth", "2M", "--duration", "1s", "--loss-warn", "5%", "--loss-fail", "10%"]
 NOTE_SOURCE_PORTS = """table ip seen {

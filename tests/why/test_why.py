@@ -199,7 +199,7 @@ def test_since_hides_the_last_pass_and_claims_no_start(why):
 def test_a_route_has_changed_only_if_no_pass_could_have_taken_it(
     why, passes, failure, differences, remarks
 ):
-    why.store(*(runs("p", via, hour) for hour, via in enumerate(passes)), runs("F", failure, 2))
+    why.store(*(runs("p", via, hour) for hour, via in enumerate(passes)), runs("FFFFF", failure, 2))
     path = why.path()
     assert (codes(path["differences"]), codes(path["remarks"])) == (differences, remarks)
 
@@ -209,6 +209,7 @@ def test_a_reroute_names_its_ends_and_counts_the_runs_that_took_it(why):
     (change,) = why.path()["differences"]
     assert f"between {A} and {C}, it went by {B}; then by {X}, {Y}." in change["text"]
     assert [change["values"][key] for key in ("passes", "took", "failures")] == [3, 2, 3]
+    assert codes(why.path()["remarks"]) == ["route-few-runs"]
 
 
 def test_a_trace_that_stops_short_is_no_reroute(why):

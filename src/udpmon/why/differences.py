@@ -16,6 +16,8 @@ from udpmon.why.runs import Details, Hops, Run
 # A round trip has changed if it lies beyond those of all the passes by both of these.
 _ROUND_TRIP_MS = 1.0
 _ROUND_TRIP_SHARE = 0.1
+# Two equal-cost routes would split this many runs into an old way and a new by chance 1 time in 32.
+_RUNS_TO_SHOW_REROUTE = 6
 
 
 @dataclass
@@ -75,6 +77,8 @@ def _forward_route(found: Comparison, passes: Sequence[Run], failures: Sequence[
         )
         if all(len(seen.at.get(index, ())) > 1 for index in departures):
             found.remarks.append(note("route-perhaps-equal-cost"))
+        elif len(good) + took < _RUNS_TO_SHOW_REROUTE:
+            found.remarks.append(note("route-few-runs"))
     elif _stops_short(now, [run.forward for run in good]):
         found.differences.append(note("trace-stops", after=next(filter(None, reversed(now)))))
     elif routes.differ(was, now):

@@ -101,7 +101,7 @@ def _route(path: Json, several: bool) -> str:
 
 def _repeat(result: Json, task: str, direct: str) -> str:
     spec = result["spec"]["json"]
-    near, far = spec.get("source", "the other host"), spec["dest"]
+    near, far = result["receiver" if spec.get("reverse") else "sender"], spec["dest"]
     return (
         f"To repeat it, start `udpmon serve` on {far} and run `{direct}` on {near}; or, between"
         f" perfSONAR nodes, run `{task}`."

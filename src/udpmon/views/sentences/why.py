@@ -33,12 +33,12 @@ TEMPLATES = {
     # What differs between the last pass and the first failure.
     "route-detour": "between {after} and {before}, it went by {was}; then by {now}",
     "rerouted": (
-        "The route changed: {detour}. Runs that went the new way: none of the last {passes} traced"
-        " passes, and {took:,} of the {failures:,} traced failures."
+        "The route changed: {detour}. Of the traced runs, 0 of {passes} recent passes went the new"
+        " way, and {took:,} of {failures:,} failures."
     ),
     "rerouted-back": (
-        "The route back, which the data does not take, changed: {detour}. None of the last {passes}"
-        " traced passes went the new way."
+        "The route back, which the data does not take, changed: {detour}. Of the traced runs, 0 of"
+        " {passes} recent passes went the new way."
     ),
     "trace-stops": "Nothing answered the trace beyond {after}. Every recent pass got further.",
     "round-trip-changed": "The round trip went from {was:duration} to {now:duration}.",
@@ -57,6 +57,7 @@ TEMPLATES = {
     "route-perhaps-equal-cost": (
         "The passes also varied at those hops, so the new way may be one more equal-cost route."
     ),
+    "route-few-runs": "So few runs cannot tell a reroute from a choice among equal-cost routes.",
     "route-untraced": "The routes cannot be compared: the {runs} runs were not traced.",
     "route-of-others": (
         "Not every run was traced. The routes compared are of {passed:time} and {failed:time}."
