@@ -63,7 +63,7 @@ def test_the_report_opens_with_the_ticket_and_its_words_stay_text():
     del result["intervals"], result["gaps"]
     page = document.render([result])
     assert page.index("we tested UDP") < page.index('class="verdict') < page.index('class="route"')
-    assert "<i>" not in page and page.count("&lt;i&gt;") == 2
+    assert "<i>" not in page and "Evidence: &lt;i&gt;" in page
     assert "into a ticket" not in document.render([failed_result()])
 
 
