@@ -1,5 +1,7 @@
 """Diagnoses through real routers. `make trial` draws many more."""
 
+import os
+
 import pytest
 
 import lab
@@ -74,3 +76,21 @@ def test_the_advice_of_a_failed_stream_is_a_command_that_runs(path):
     result = udpmon.run(*advice.partition("udpmon run ")[2].split(), "--duration", "10s")
     assert result["offered"]["throughput"] == 10e6
     assert "loss" in [fault["kind"] for fault in result["diagnosis"]["faults"]]
+
+
+def diagnose_beside_busy_loops(udpmon):
+    cpu = max(os.sched_getaffinity(0))
+    with lab.busy_loops(cpu):
+        options = ["--bandwidth", "20M", "--duration", "20s", "--sender-cpu", cpu]
+        result = udpmon.run("--measurement", "diagnose", *options)
+    return [fault for fault in result["diagnosis"]["faults"] if fault["kind"] != "host"]
+
+
+def test_a_busy_sender_still_finds_a_policer_and_does_not_overstate_its_rate(path):
+    faults = diagnose_beside_busy_loops(path(lab.Policer(8e6)))
+    assert [fault["kind"] for fault in faults] == ["policer"]
+    assert faults[0]["wire-rate"] == pytest.approx(8e6, rel=0.15)
+
+
+def test_a_policer_that_only_our_bursts_overrun_is_no_fault(path):
+    assert not diagnose_beside_busy_loops(path(lab.Policer(25.5e6, bucket_packets=4, hits="data")))

@@ -221,14 +221,15 @@ class Faults:
         whole: list[float] = []  # lengths in ms
         cut: list[float] = []  # of those that a step's start or end cut short
         for leg in self._path.legs:
-            step = leg.tx
+            step, sent = leg.tx, leg.sent
+            spacing = sent.last_sent_ns / 1e9 / max(sent.packets - 1, 1)
             own = (run for run in runs if run.step == step.step)
             for run in timeline.loss_runs(leg, own) if step.step in broken else ():
                 if run.packets >= shortest_outage(step):
-                    inside = run.first and run.first + run.packets < leg.sent.packets
-                    (whole if inside else cut).append(1000 * run.packets / step.packet_rate)
+                    inside = run.first and run.first + run.packets < sent.packets
+                    (whole if inside else cut).append(1000 * run.packets * spacing)
                     if run.first:
-                        starts.append(leg.sent.start_utc_ns / 1e9 + run.first / step.packet_rate)
+                        starts.append(sent.start_utc_ns / 1e9 + run.first * spacing)
         count = self._symptoms.outages
         milliseconds = statistics.median(whole or cut or [0])
         period = period_of(sorted(starts))

@@ -94,7 +94,7 @@ class Sample:
     def late(self) -> Count:
         """The rest of the step, without its outages. It is empty if a host lost most."""
         blame, intervals = self.trial.blame, self._intervals[self._onset :]
-        if 2 * blame.path <= blame.lost:
+        if 2 * (blame.path + self.in_bursts) <= blame.lost:
             return Count()
         if self.outages.events:
             usual = statistics.median(lost / packets for packets, lost in intervals)
@@ -107,11 +107,9 @@ class Sample:
     def sustained_rate(self) -> float:
         """What came through on the wire, once any bucket was empty and any queue full."""
         trial = self.trial
-        if not self.queue_grew:
-            return trial.wire_rate * (1 - self.late.share)
         came = trial.sent.packets - trial.blame.lost + self.outages.lost
-        drained = trial.wire_rate * came * 1e9 / trial.span_ns / self.step.packet_rate
-        return min(drained, trial.wire_rate * (1 - self.late.share))
+        on_average = trial.wire_rate * came * 1e9 / max(trial.span_ns, 1) / self.step.packet_rate
+        return min(on_average, trial.sent_rate * (1 - self.late.share))
 
 
 def _count(intervals: list[tuple[int, int]]) -> Count:

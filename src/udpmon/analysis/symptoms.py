@@ -94,13 +94,23 @@ class Symptoms:
             and sample.trial.wire_rate < CALM_BELOW * load.sustained_rate
         ]
 
+    def may_be_bursts(self, load: Sample) -> bool:
+        """Our own bursts could explain its loss, and none as long have been seen to pass."""
+        harmless = (
+            4 * each.scattered.share < load.late.share
+            for each in self.of_phase("burst")
+            if each.trial.wire_rate > load.trial.wire_rate
+        )
+        return 2 * load.in_bursts > load.scattered.lost and not any(harmless)
+
     def overloads(self, load: Sample) -> bool:
         calm = self.calm_beside(load)
         if not calm or not self.is_strained(load):
             return False
         if load.queue_grew and not all(sample.queue_grew for sample in calm):
             return True
-        return load.late.exceeds(scattered(calm), RISK / 10, times=1.2)
+        lossier = load.late.exceeds(scattered(calm), RISK / 10, times=1.2)
+        return lossier and not self.may_be_bursts(load)
 
     @cached_property
     def overloaded(self) -> list[Sample]:
@@ -120,7 +130,8 @@ class Symptoms:
         passing = (self.limit or 0) / self.loads[-1].trial.wire_rate
         for sample in self.of_phase("burst"):
             sent, blame = sample.trial.sent.packets, sample.trial.blame
-            if 2 * blame.path > blame.lost and not sample.outages.events and not self.loses:
+            paced = sample.trial.wire_rate <= 1.01 * self.loads[-1].trial.wire_rate
+            if paced and 2 * blame.path > blame.lost and not (sample.outages.events or self.loses):
                 return max((sent * (1 - passing) - blame.lost) / BURSTS, 1)
         return max(1, *(load.surplus(passing) for load in self.overloaded))
 
@@ -131,7 +142,8 @@ class Symptoms:
         return [
             sample
             for sample in self.samples
-            if limit is None or sample.trial.wire_rate < CALM_BELOW * limit
+            if sample.step.phase not in ("burst", "overload")
+            and (limit is None or sample.trial.wire_rate < CALM_BELOW * limit)
         ]
 
     # The source port.

@@ -58,6 +58,11 @@ class Trial:
         return self.span_ns - self.sent.last_sent_ns
 
     @property
+    def sent_rate(self) -> float:
+        """On the wire. It is less than was ordered if the sender fell behind."""
+        return self.wire_rate * min(self.sent.last_due_ns / max(self.sent.last_sent_ns, 1), 1)
+
+    @property
     def arrival_rate(self) -> float:
         """On the wire, over the whole step."""
         if self.span_ns <= 0:
@@ -72,7 +77,7 @@ class Trial:
         for expected, received in self.sent.statuses:
             missing, remaining = expected - received, self.sent.packets - expected
             if 10 * missing >= lost > missing and remaining >= 50:
-                return self.wire_rate * max(1 - (lost - missing) / remaining, 0)
+                return self.sent_rate * max(1 - (lost - missing) / remaining, 0)
         return self.arrival_rate
 
     @property

@@ -29,6 +29,7 @@ GLANCE_SECONDS = 3.0
 WATCH_SECONDS = 15.0
 # A calm step is at this share of what came through an overload.
 CALM = 0.7
+FLAT_OUT = 50  # times the full rate, within a burst
 PORTS = 32
 PORT_PACKETS = 600  # enough to show a loss of 1 %
 PORTS_WHEN_BLOCKED = 6
@@ -181,8 +182,18 @@ class _Steering:
         if not self._symptoms.calm_beside(load):
             calm = CALM * load.sustained_rate
             yield from self._send(self._step("calm", calm, self._glance, HOP_RATE))
+        for _ in range(2):  # An outage may strike the first.
+            if self._symptoms.may_be_bursts(load):
+                yield from self._repeat_bursts(load)
         if self._symptoms.overloads(load):
             yield from self._send(self._step("load", self._rate, self._to_overload(load)))
+
+    def _repeat_bursts(self, load: Sample) -> Program:
+        """Sends the longest burst of a busy sender again and again, at a calm average rate."""
+        length, calm = load.trial.sent.batch, self._step("burst", CALM * load.sustained_rate, 1.5)
+        rest = float(length / calm.point.packet_rate)
+        flat_out = Point(self._size, FLAT_OUT * self._plan.peak.packet_rate)
+        yield from self._send(replace(calm, point=flat_out, burst=(length, rest)))
 
     def _to_overload(self, load: Sample) -> float:
         """The seconds that take a step well past the point where this one began to lose."""
