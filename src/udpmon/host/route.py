@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from udpmon.host import netlink
 from udpmon.host.links import read_link
-from udpmon.host.queues import read_queues
 
 _ROUTE = struct.Struct("=BBBBBBBBI")  # rtmsg
 _ROUTE_DEST, _ROUTE_SOURCE, _ROUTE_INTERFACE, _ROUTE_PREFERRED_SOURCE = 1, 2, 4, 7
@@ -49,14 +48,3 @@ def interface_named(index: int) -> Route | None:
     except OSError:
         return None
     return Route(link.name, index, link.mtu, None)
-
-
-def drop_count(route: Route, sending: bool) -> int | None:
-    """What the interface, and on the way out its queue, has dropped of all traffic so far."""
-    try:
-        link = read_link(route.interface_index)
-        queues = [each for each in read_queues() if each.interface == link.number and sending]
-    except OSError:
-        return None
-    own = link.send_drops if sending else link.receive_drops
-    return sum(own.values()) + sum(each.drops for each in queues if not each.is_filter)
