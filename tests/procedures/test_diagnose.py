@@ -92,6 +92,17 @@ def test_a_router_that_limits_its_answers_is_not_blamed(answers, loss):
     assert after in (1, 2) and before == 3
 
 
+def test_a_router_is_not_probed_faster_under_overload_than_it_was_seen_to_answer():
+    links = chain({2: {"answers": 50}, 3: {"rate": 9e6, "queue": 0.1}}, links=7)
+    ((_, after, before),) = spans(Diagnosis(links, bandwidth="20M"))
+    assert after <= 3 < before
+
+
+def test_an_outage_that_a_step_cuts_short_is_not_also_called_loss():
+    run = Diagnosis(chain({2: {"down": every(0.61, 0.15)}}), **{"loss-warn": 0.00001})
+    assert spans(run) == [("outages", 2, 3)]
+
+
 def test_with_no_answers_at_all_the_kind_is_still_named():
     links = chain({number: {"answers": SILENT} for number in range(5)})
     links[2].bit_errors = 3e-6

@@ -17,6 +17,7 @@ from udpmon.analysis.suspects import Suspect
 from udpmon.analysis.symptoms import CALM_BELOW, Symptoms, achieved_rate, scattered
 from udpmon.model.diagnosis import Fault
 from udpmon.model.finding import Finding, fail, finding, inconclusive, note
+from udpmon.model.load import MAX_SECONDS
 from udpmon.model.pairing import ObservedPath
 from udpmon.model.plan import Plan
 from udpmon.model.spec import ip_overhead
@@ -80,7 +81,7 @@ class Faults:
         if span.queue_ns:
             fault.evidence.append(note("hop-delay", ms=span.queue_ns / 1e6))
         longer = None
-        if suspect and span.wanted and suspect.kind != "rate":
+        if suspect and suspect.kind != "rate" and 0 < span.wanted < PROBES_A_SECOND * MAX_SECONDS:
             probes = max(span.wanted, 2 * suspect.probes)
             seconds = SECONDS_BEFORE_PLACING + probes / PROBES_A_SECOND
             fault.seconds_to_place = 60.0 * math.ceil(

@@ -198,7 +198,9 @@ class Symptoms:
     @property
     def loses(self) -> bool:
         # A port is chosen as the best for losing little, so a stray loss on it shows nothing.
-        enough = self.large.events >= (3 if self.ports or self.overloaded else 1)
+        # Nor does the sliver of an outage that the start or the end of a step has cut off.
+        strays = 2 * bool(self.ports or self.overloaded) + self.outages.events
+        enough = self.large.events > strays
         return enough and self.large.share > self._loss_limit and is_the_paths(self.ordinary)
 
     @property

@@ -311,7 +311,9 @@ class _Steering:
             # The probes that expire early must leave an overload for the links beyond.
             spare = self._packet_rate(self._ceiling) * suspect.share / 2
             seconds = self._to_overload(self._symptoms.overloaded[-1])
-            hop_rate = min(spare / len(self._hops), HOP_RATE)
+            # Only at the rate of the calm steps is it known which routers answer every probe.
+            known = max(each.step.hop_rate for each in self._symptoms.of_phase("calm"))
+            hop_rate = min(spare / len(self._hops), placing.slower(0) * known)
             step = self._step("overload", self._ceiling, seconds, hop_rate)
         else:
             # A router that limits its answers shows it by the difference between two rates.
