@@ -1,4 +1,7 @@
-"""For the same input, `send` and `recv` give release 07008f4's result. Keys may be added."""
+"""For the same input, `send` and `recv` give release 07008f4's result. Keys may be added.
+
+One sentence of advice, which every loss was given whatever its cause, has gone.
+"""
 
 import json
 from pathlib import Path
@@ -18,7 +21,10 @@ OF_THIS_HOST = tuple(f"hosts.receiver.{key}" for key in ("name", "kernel", "vers
 
 
 def golden(name):
-    return json.loads((GOLDEN / f"{name}.json").read_text())
+    text = (GOLDEN / f"{name}.json").read_text()
+    return json.loads(
+        text.replace(" Ask the network's operators to check its error and discard counters.", "")
+    )
 
 
 @pytest.mark.parametrize("scene", SCENES)

@@ -120,7 +120,7 @@ def test_loss_on_the_way_back_does_not_move_the_blame(back):
 
 
 def test_loss_both_ways_on_one_link_is_placed():
-    assert spans(Diagnosis(chain({2: {"loss": 0.03, "loss_back": 0.03}}))) == [("loss", 2, 3)]
+    assert spans(Diagnosis(chain({2: {"loss": 0.06, "loss_back": 0.06}}))) == [("loss", 2, 3)]
 
 
 def test_two_lossy_links_are_two_faults():

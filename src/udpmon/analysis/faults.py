@@ -77,7 +77,7 @@ class Faults:
         fault.after_name, fault.before_name = (
             names.get(each or "") for each in (fault.after, fault.before)
         )
-        fault.evidence += [self._of_hop(hop) for hop in (span.after, span.before) if hop]
+        fault.evidence += map(self._of_hop, filter(None, (span.after, *span.between, span.before)))
         if span.queue_ns:
             fault.evidence.append(note("hop-delay", ms=span.queue_ns / 1e6))
         longer = None
@@ -101,9 +101,8 @@ class Faults:
 
     def _of_hop(self, hop: Hop) -> Finding:
         sent, lost, _ = hop.count
-        return note(
-            "hop-answers", hop=hop.number, address=hop.address, sent=sent, answered=sent - lost
-        )
+        address = note("hop-address", address=hop.address) if hop.address else None
+        return note("hop-answers", hop=hop.number, address=address, sent=sent, answered=sent - lost)
 
     def _state(self, share: float) -> State:
         return State.FAIL if share > self._plan.spec.loss_fail else State.WARN

@@ -42,6 +42,7 @@ class Span(NamedTuple):
     before: Hop | None = None
     share: float = 0.0  # of the packets that reach it, which it loses
     wanted: int = 0  # probes for each hop that should narrow it; 0 if no number would
+    between: Sequence[Hop] = ()  # whose answers show neither side
     queue_ns: float = 0.0  # the rise in the round trip, if that placed it
 
 
@@ -155,7 +156,7 @@ def _staircase(
     # A first bad hop that loses far less than the stream may have a second fault beyond it.
     doubtful = before is not None and before is not end and _below(before.count, share, 0.03)
     unsettled = doubtful or any(hop.number in trusted for hop in between)
-    span = Span(after, before, share, wanted(share, floor) if unsettled else 0)
+    span = Span(after, before, share, wanted(share, floor) if unsettled else 0, between)
     if not after or not loses(after):
         return [span]
     first = max(after.count.share - floor, after.count.share / 2)

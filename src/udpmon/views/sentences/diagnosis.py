@@ -70,6 +70,7 @@ TEMPLATES = {
         "It managed {rate:rate} on the wire. Give it an idle CPU, and check its interface with"
         " 'udpmon doctor'."
     ),
-    "hop-answers": "Hop {hop}, {address}, answered {answered:,} of {sent:,} probes.",
+    "hop-answers": "Hop {hop}{address:next} answered {answered:none} of {sent:,} probes.",
+    "hop-address": "({address})",
     "hop-delay": "Under overload, the round trip rose by {ms:,.1f} ms from one to the next.",
 }
