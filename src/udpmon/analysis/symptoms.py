@@ -20,8 +20,10 @@ PORT_RISK = 1e-6
 PORT_CONTRAST = 2
 # A step is calm if it is this far below what came through an overload.
 CALM_BELOW = 0.9
-# A sender that manages less than this share of the rate has not tested it.
+# A sender that manages less than the first share of the rate has not tested it. Stalls alone can
+# cause that, so it is named as a fault only below the second.
 HELD = 0.98
+TOO_SLOW = 0.9
 # A step of bursts has this many.
 BURSTS = 5
 
@@ -66,17 +68,17 @@ class Symptoms:
 
     # The hosts.
 
-    def is_spoilt(self, sample: Sample) -> bool:
+    def is_spoilt(self, sample: Sample, least_share: float = HELD) -> bool:
         blame = sample.trial.blame
         # Where any packet may be lost, some in every burst are.
         by_hosts = blame.lost - blame.path - sample.in_bursts * self.loses
         lossy = by_hosts > self._loss_limit * sample.trial.sent.packets
-        return lossy or achieved_rate(sample) < HELD * sample.trial.wire_rate
+        return lossy or achieved_rate(sample) < least_share * sample.trial.wire_rate
 
     @property
     def spoilt(self) -> list[Sample]:
         """The loads that a host could not carry, if that was the rule."""
-        spoilt = list(filter(self.is_spoilt, self.loads))
+        spoilt = [load for load in self.loads if self.is_spoilt(load, TOO_SLOW)]
         return spoilt if len(spoilt) == len(self.loads) > 1 and not self.overloaded else []
 
     # The rate.
