@@ -81,6 +81,7 @@ def test_every_list_has_its_table():
             "Streams",
             "Threads",
             "Intervals",
+            "Faults",
             "Sweep steps",
             "Round trips",
             "Bursts",

@@ -19,7 +19,7 @@ from udpmon.model.procedure import Procedure, procedure_named
 from udpmon.model.rules import check_combination
 from udpmon.model.spec import SERVE_PORT, Node, Reservation, Spec, wire_overhead
 
-__all__ = ["canonical_host", "load"]
+__all__ = ["canonical_host", "load", "nodes_of"]
 
 DEFAULT_BPS = 50_000_000
 DEFAULT_CEILING_BPS = 1_000_000_000
@@ -73,7 +73,7 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         source=source,
         dest=dest,
         other_sources=others,
-        nodes=_nodes(raw, len(others)),
+        nodes=nodes_of(raw),
         ip_version=ip_version,
         ip_tos=int(raw.get("ip-tos", 0)),
         reverse=raw.get("reverse", False),
@@ -162,7 +162,8 @@ def _hosts(raw: Json) -> tuple[str | None, str, tuple[str, ...]]:
     return source, dest, others
 
 
-def _nodes(raw: Json, others: int) -> tuple[Node | None, ...]:
+def nodes_of(raw: Json) -> tuple[Node | None, ...]:
+    others = len(raw.get("other-sources", ()))
     of_others = _get(raw, "other-source-nodes", lambda nodes: list(map(_node, nodes)))
     ends = _get(raw, "source-node", _node), _get(raw, "dest-node", _node)
     return (*ends, *of_others) if of_others else (*ends, *(None,) * others)

@@ -142,7 +142,6 @@ class SenderStep:
     packet_rate: float = records.always(0.0)  # in each flow
     count: int = records.always(0)  # in each flow
     phase: Optional[str] = records.always(None)
-    hop_rate: float = 0.0
     confirms: Optional[str] = None  # the mode whose size and rate it has
     optional: bool = records.always(False)  # it is no fault if packets of this size do not pass
 
@@ -155,6 +154,7 @@ class SenderStep:
     network_error: Optional[str] = None
     source_port: Optional[int] = None  # of the first flow
     hops: Optional[List[HopProbes]] = None
+    hop_rate: float = 0.0  # as ordered
 
     stream: Optional[Sent] = records.inline("flows")
     pings: Optional[Pings] = records.inline("round-trips")

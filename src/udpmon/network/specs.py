@@ -10,7 +10,7 @@ from udpmon.base.errors import InputError
 from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json
 from udpmon.base.units import iso_duration
-from udpmon.model.load import load
+from udpmon.model.load import load, nodes_of
 from udpmon.model.spec import PSCHEDULER_PORT, Spec
 from udpmon.network.model import Path, Settings
 
@@ -73,6 +73,7 @@ class SpecLoader:
             raw=written,
             source=source,
             dest=dest,
+            nodes=nodes_of(written),
             station=path.sender.code,
             reservation=path.reservation,
             quiet=path.quiet,

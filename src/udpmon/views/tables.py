@@ -181,7 +181,7 @@ def _parts(parts: Sequence[Json]) -> list[Json]:
 
 def _evidence(result: Json) -> list[Json]:
     return [
-        {"kind": None if line else fault["kind"], "text": text}
+        {"kind": None if line else fault.get("kind"), "text": text}
         for fault in lookup(result, "diagnosis.faults") or ()
         for line, text in enumerate(fault.get("evidence", ()))
     ]
