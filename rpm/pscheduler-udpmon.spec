@@ -266,6 +266,8 @@ getent passwd udpmon-site >/dev/null ||
 - Name a ramp's rate and mode only where they have passed.
 - Complete sweeps, MTU searches and latency tests on long paths.
 - Read more kinds of station list, and state the limits of typed input.
+- Keep a run's figures through an outage or a lost control connection.
+- Add the measurement diagnose, routes, segments and the command why.
 
 * Fri Dec 25 2026 The pscheduler-udpmon maintainers <maintainers@example.org> - 1.0.0-1
 - First release.
