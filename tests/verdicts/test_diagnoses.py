@@ -52,6 +52,15 @@ def test_a_block_is_placed_after_the_last_router_that_answers(tmp_path):
     assert (spans, result["verdict"]["state"]) == ([("blocked", 2, 5)], "fail")
 
 
+def test_a_firewall_that_rejects_at_the_receiver_is_a_block(path):
+    udpmon = path()
+    rule = "type filter hook input priority 0; meta l4proto udp reject"
+    udpmon.network.far.run("nft -f -", f"table inet guard {{ chain input {{ {rule}; }}; }}")
+    (fault,) = udpmon.run("--measurement", "diagnose")["diagnosis"]["faults"]
+    router, far = (link.far[0].address for link in udpmon.network.links)
+    assert (fault["kind"], fault["after"], fault["before"]) == ("blocked", router, far)
+
+
 def test_a_blocked_way_back_is_not_called_a_block(tmp_path):
     puzzle = Puzzle((Truth("blocked", 2, lab.Drop("", 2, reverse=True)),), MIXED)
     with puzzle.network() as network, lab.serving(network, tmp_path) as udpmon:

@@ -41,7 +41,8 @@ def _dead(steps: Sequence[SenderStep]) -> list[Barrier]:
     answered = any(step.answered for step in steps if step.phase != "trace")
     for step in silent:
         traces = _traces(steps, step.source_port)
-        if traces and not any(map(reached, traces)):
+        # A firewall on the far host may answer for it, and let nothing in.
+        if traces and not (answered and any(map(reached, traces))):
             ports = sorted({each.source_port or 0 for each in silent})
             kind = "flow" if answered else "blocked"
             return [Barrier(kind, step, placing.by_trace(traces[-1]), ports)]

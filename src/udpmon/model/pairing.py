@@ -90,8 +90,9 @@ class ObservedPath:
 
     @property
     def last_step(self) -> SenderStep | None:
-        """The sender's report of the last step that it tried."""
-        return self.sender_steps[-1] if self.sender_steps else None
+        """The sender's report of the last step that it tried, but for a trace that went well."""
+        tried = [step for step in self.sender_steps if (step.phase, step.status) != ("trace", "ok")]
+        return tried[-1] if tried else None
 
 
 def _leg(tx: SenderStep, sent: Sent, rx: ReceiverStep, first_flow: int) -> Leg:
