@@ -21,7 +21,8 @@ from support.cutting_proxy import MOMENTS, cutting_proxy
 from support.results import START
 from udpmon.archive import ArchiveUnavailable, open_archive
 
-pytestmark = pytest.mark.timeout(600)  # thousands of requests, perhaps on a busy machine
+# It makes thousands of requests, perhaps on a busy machine.
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 on_servers = pytest.mark.parametrize(
     "place", ["esmond-double", "esmond", "opensearch"], indirect=True
 )

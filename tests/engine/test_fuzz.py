@@ -7,6 +7,8 @@ import pytest
 
 from support.drivers import ENGINE, Build, can_build
 
+pytestmark = pytest.mark.slow
+
 RUNS = {"wire": 5000, "link": 3000}
 USUAL_RUNS = 200  # for targets that allocate whole flows
 TARGETS = sorted(source.stem for source in (ENGINE / "fuzz").glob("*.c"))

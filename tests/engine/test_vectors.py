@@ -115,5 +115,5 @@ def test_drift(drive, vectors):
 def test_pacing(drive, vectors):
     for case in vectors["pacing"]:
         script = [line("due", index=case["index"])]
-        [due] = drive("pace", script, numerator=SECOND, denominator=case["frames_per_second"])
+        [due] = drive("schedule", script, numerator=SECOND, denominator=case["frames_per_second"])
         assert due["ns"] == case["offset_ns"]

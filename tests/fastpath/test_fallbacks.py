@@ -7,6 +7,8 @@ import pytest
 
 from support.drivers import MS
 
+pytestmark = pytest.mark.slow
+
 # A send takes 1 ms under "slow-sends", so this spacing needs batches on any host.
 NEEDS_BATCHES = ["--spacing", "250", "--count", "1500"]
 

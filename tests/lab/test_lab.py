@@ -9,7 +9,7 @@ import pytest
 import lab
 from support import live
 
-pytestmark = pytest.mark.root
+pytestmark = [pytest.mark.root, pytest.mark.slow]
 
 # It prints the number, delay, source address and source port of each packet that arrives.
 RECEIVER = """

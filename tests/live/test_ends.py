@@ -17,6 +17,8 @@ from udpmon.run import supervisor
 from udpmon.run.job import Job
 from udpmon.views.results import merged
 
+pytestmark = pytest.mark.slow
+
 SLOW = ["--packet-size", "200", "--spacing", "1000"]
 LONG = [*SLOW, "--duration", "60s"]
 

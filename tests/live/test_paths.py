@@ -4,6 +4,8 @@ import pytest
 
 from support import live
 
+pytestmark = pytest.mark.slow
+
 SLOW = ["--packet-size", "200", "--spacing", "1000"]
 EASY = [*SLOW, "--count", "400", "--loss-warn", "0.01"]
 

@@ -11,6 +11,8 @@ from support.results import hops
 from support.site import HASH, JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
 from udpmon.archive import open_archive
 
+pytestmark = pytest.mark.slow
+
 sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = sync_api.expect
 

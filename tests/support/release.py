@@ -1,6 +1,7 @@
 """Release 07008f4 beside today's code: its stored files, and the programs of either version."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -34,6 +35,8 @@ def differences(old, new, place=""):
             yield f"{place[1:]}.length", len(new)
         for index, pair in enumerate(zip(old, new)):
             yield from differences(*pair, f"{place}.{index}")
+    elif type(old) is type(new) is float and math.isclose(old, new, rel_tol=1e-12):
+        return  # Python 3.12 and later sum floats more exactly.
     elif old != new or type(old) is not type(new):  # OpenSearch tells 1 from 1.0.
         yield place[1:], new
 

@@ -93,6 +93,7 @@ def test_every_list_has_its_table():
     assert {"Ramp steps", "UdpInErrors 1,200"} <= set(lines(result))
 
 
+@pytest.mark.slow
 def test_any_key_may_be_absent():
     empty = with_every_key(number=0, integer=0, flag=False, measurement="ramp")
     for result in ({}, empty, *each_key_absent(with_every_key())):
