@@ -18,7 +18,8 @@ class Case:
     expect: Callable
     # Whom a verdict may blame: "path", "host", or "nobody" if the path carries an even stream.
     culprit: str = "path"
-    # How many places it takes among the runs that a trial makes side by side.
+    # How many places it takes among the runs that a trial makes side by side. A case takes three
+    # if its right answer needs a sender that keeps its pace.
     weight: int = 1
 
 
@@ -117,6 +118,7 @@ CASES = [
         SHORT,
         passes,
         "nobody",
+        weight=3,
     ),
     Case(
         "sender-shaper",
@@ -140,8 +142,16 @@ CASES = [
         faults.FlowLoss(every=40),
         f"{FLOWS} --count 240 --loss-warn 0.001 --loss-fail 0.01",
         names_the_flow,
+        weight=3,
     ),
-    Case("duplicates", "Every packet arrives twice", faults.Duplication(), SHORT, names_the_copies),
+    Case(
+        "duplicates",
+        "Every packet arrives twice",
+        faults.Duplication(),
+        SHORT,
+        names_the_copies,
+        weight=3,
+    ),
     Case(
         "ramp-policer",
         "A ramp through a 45 Mbit/s policer with a bucket of 1 s",
