@@ -50,7 +50,8 @@ def judge(case, result, count):
     except AssertionError as error:
         unmet = traceback.extract_tb(error.__traceback__)[-1].line
         # An inconclusive ramp that still names too high a rate has given a wrong number.
-        undecided = state(result) == "inconclusive" and not _overstates(case, result)
+        left_open = state(result) == "inconclusive" or " carries at least " in reasons(result)
+        undecided = left_open and not _overstates(case, result)
         return Judgement(Grade.INCONCLUSIVE if undecided else Grade.WRONG, unmet, count, result)
     return Judgement(Grade.RIGHT, "as expected", count, result)
 

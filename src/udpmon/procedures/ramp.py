@@ -8,7 +8,7 @@ from typing import Generator, Sequence
 
 from udpmon.analysis import figures, trials, verdict
 from udpmon.analysis.capacity import Evidence
-from udpmon.analysis.location import Cause
+from udpmon.analysis.location import Attribution, Cause
 from udpmon.analysis.trials import Limit, Trial
 from udpmon.model.budget import SHORTEST_STEP_SECONDS, Budget, timed
 from udpmon.model.finding import Finding, finding, inconclusive, note, passed
@@ -209,7 +209,7 @@ class _Judging:
             ramp.highest_mode = self._highest_mode(best)
         if barrier and evidence.failed and not evidence.limited_by_rate:
             ramp.limit = "loss"
-            findings = self._other_loss(barrier, blame.path / totals.packets.sent)
+            findings = self._other_loss(barrier, blame, totals.packets.sent)
         elif barrier:
             ramp.limit = "path" if evidence.failed else "host"
             findings = self._below_ceiling(best, barrier, ramp)
@@ -264,10 +264,12 @@ class _Judging:
             )
         return [lead, trials.lead_finding(barrier, self._part(barrier)).at(state)]
 
-    def _other_loss(self, barrier: Trial, share: float) -> list[Finding]:
-        evidence = self._evidence
+    def _other_loss(self, barrier: Trial, blame: Attribution, sent: int) -> list[Finding]:
+        evidence, share, limit = self._evidence, blame.path / sent, self._plan.spec.loss_fail
         detail = trials.lead_finding(barrier, self._part(barrier))
-        state = State.FAIL if share > self._plan.spec.loss_fail else State.WARN
+        state = State.FAIL if share > limit else State.WARN
+        if share <= limit < blame.lost / sent:  # The hosts' share may be the path's too.
+            state = State.INCONCLUSIVE
         lead = finding(
             state,
             "loss-at-any-rate" if evidence.loses_at_any_rate else "loss-not-tied-to-rate",
