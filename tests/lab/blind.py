@@ -6,7 +6,6 @@ docs/develop/trial.md gives the method.
 import json
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -48,13 +47,14 @@ def _mtr(puzzle, network):
     addresses = puzzle.addresses(network)
     network.far.sysctl({"ipv4/icmp_ratemask": 0, "ipv6/icmp/ratemask": 0})
     size = puzzle.size + (28 if puzzle.ip_version == 4 else 48)
-    words = f"mtr -n --json --udp -P 33434 -i 0.01 -G 1 -m {len(addresses) - 1} -U 10 -s {size}"
-    done = subprocess.run(
-        [*network.near.prefix, *words.split(), "-c", str(MTR_PROBES), addresses[-1]],
-        capture_output=True,
-        timeout=120,
-    )
-    hubs = json.loads(done.stdout)["report"]["hubs"] if done.returncode == 0 else []
+    # mtr gives up once too many probes await an answer, so each waits for only a second.
+    words = f"mtr -n --json --udp -P 33434 -i 0.01 -G 1 -Z 1 -U 10 -c {MTR_PROBES} -s {size}"
+    try:
+        report = network.near.run(f"{words} -m {len(addresses) - 1} {addresses[-1]}")
+    except lab.LabError as error:  # It ends on some errors from the network, and names no place.
+        print(error, file=sys.stderr)
+        return puzzles.mark(puzzle, [])
+    hubs = json.loads(report)["report"]["hubs"]
     losses = {addresses.index(h["host"]): h["Loss%"] for h in hubs if h["host"] in addresses[1:]}
     return puzzles.mark(puzzle, read_mtr(losses, len(addresses) - 1))
 

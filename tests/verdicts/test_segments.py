@@ -112,7 +112,7 @@ def test_a_third_host_finds_a_dead_circuit_through_the_nodes(hosts):
     path.network.plant(lab.DeadCircuit())
     near, far = (host.management_address for host in path.chain)
     result = path.run(*FEW, "--source-node", near, "--dest-node", far)
-    assert (state(result), result["verdict"]["codes"]) == ("fail", ["path-dead"])
+    assert (state(result), result["verdict"]["codes"]) == ("fail", ["path-dead", "advice-diagnose"])
 
 
 def test_a_server_sends_nothing_to_a_host_that_it_does_not_allow(hosts):
