@@ -8,9 +8,9 @@ from support.webserver import make_certificate
 
 pytest.importorskip("flask", reason="the site extra is not installed")
 
+from udpmon.perfsonar import task
 from udpmon.site import config
 from udpmon.site.app import create_app
-from udpmon.site.launch import pscheduler
 from udpmon.site.state import Site
 
 
@@ -28,7 +28,7 @@ def stations(tmp_path):
 @pytest.fixture
 def open_site(tmp_path, monkeypatch):
     """Gives a client of a site with these configuration keys."""
-    monkeypatch.setattr(pscheduler, "POLL_S", 0.01)
+    monkeypatch.setattr(task, "POLL_S", 0.01)
     sites = []
 
     def opened(**keys):

@@ -13,8 +13,9 @@ from udpmon.archive import open_archive
 from udpmon.base import schema
 from udpmon.base.errors import InputError
 from udpmon.network import stations as station_list
+from udpmon.perfsonar import task as pscheduler_task
 from udpmon.site import access
-from udpmon.site.launch import forms, pscheduler
+from udpmon.site.launch import forms
 
 ENDS = {"source": "onsala", "dest": "jive"}
 
@@ -237,7 +238,7 @@ def test_a_run_without_a_result(client, node, state, keys, message):
 
 
 def test_a_run_that_never_ends_is_given_up(client, node, monkeypatch):
-    monkeypatch.setattr(pscheduler, "GRACE_S", -pscheduler.SLIP_S)
+    monkeypatch.setattr(pscheduler_task, "GRACE_S", -pscheduler_task.SLIP_S)
     node.reach("running")
     wait_for(client, submit(client, duration="200ms"), "Gave up waiting")
     assert node.cancelled

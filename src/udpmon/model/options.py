@@ -168,8 +168,13 @@ def spec_from_args(args: argparse.Namespace) -> Json:
             raise InputError(f"{option.flag}: {error}") from None
         parent, _, key = option.key.rpartition(".")
         (raw.setdefault(parent, {}) if parent else raw)[key] = given
-    raw["schema"] = 2 if raw.get("measurement") == "diagnose" else 1
+    raw["schema"] = schema_needed(raw)
     return raw
+
+
+def schema_needed(raw: Json) -> int:
+    """The lowest schema that has all of a spec, so that older hosts can still take part."""
+    return 2 if raw.get("measurement") == "diagnose" else 1
 
 
 class _TaskParser(argparse.ArgumentParser):

@@ -40,6 +40,8 @@ class Station:
     sends_to: tuple[str, ...]  # The receivers' ids. Empty means every receiver.
     reservations: tuple[Booking, ...]
     observing: tuple[Window, ...]
+    total_capacity: int | None = None  # wire bit/s that it can take from all senders together
+    stp: str | None = None  # its port at the circuit provider
     where: str = field(default="", compare=False)  # its place in the file, for messages
 
     @property
@@ -57,6 +59,15 @@ class Station:
 
 
 @dataclass(frozen=True)
+class Provider:
+    """The NSI provider of the stations' circuits."""
+
+    url: str
+    provider: str  # its NSA identifier
+    requester: str  # ours
+
+
+@dataclass(frozen=True)
 class Settings:
     id: str  # Made from the name, like a station's id.
     name: str
@@ -67,6 +78,8 @@ class Settings:
     grafana_url: str | None
     companions: tuple[str, ...]  # of latency, trace and tcp
     options: Json  # further spec keys, alike on every path
+    via: str = "pscheduler"  # or serve: how the hosts are driven
+    nsi: Provider | None = None
 
 
 @dataclass(frozen=True)

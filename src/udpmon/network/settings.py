@@ -7,10 +7,11 @@ from typing import Callable
 from urllib.parse import urlsplit
 
 from udpmon.base.errors import InputError, quoted
+from udpmon.base.hosts import as_address
 from udpmon.base.units import parse_ratio
-from udpmon.network.model import Settings
+from udpmon.network.model import Provider, Settings
 from udpmon.network.reading import values
-from udpmon.network.reading.listing import Entry, slug
+from udpmon.network.reading.listing import NSI_KEYS, Entry, slug
 
 FORMAT_VERSION = 1
 DEFAULT_PERIOD_S = 3600
@@ -41,7 +42,28 @@ def parse(entry: Entry) -> Settings:
         grafana_url=entry.get("grafana", _base_url),
         companions=("latency", "trace") if companions is None else companions,
         options=options,
+        via=entry.get("via", values.one_of(("pscheduler", "serve"))) or "pscheduler",
+        nsi=_provider(entry),
     )
+
+
+def _provider(entry: Entry) -> Provider | None:
+    if not any(f"nsi-{key}" in entry.values for key in NSI_KEYS):
+        return None
+    return Provider(
+        entry.need("nsi-url", _provider_url, "https://nsi.example.net/NSI/services/CS2"),
+        entry.need("nsi-provider", values.urn, "urn:ogf:network:example.net:2027:nsa"),
+        entry.need("nsi-requester", values.urn, "urn:ogf:network:example.org:2027:nsa"),
+    )
+
+
+def _provider_url(text: str) -> str:
+    parts = urlsplit(values.url(text))
+    address = as_address(parts.hostname or "")
+    on_loopback = address.is_loopback if address else parts.hostname == "localhost"
+    if parts.scheme == "http" and not on_loopback:
+        raise InputError(f"{quoted(text)} is plain HTTP, which is for loopback only; use https")
+    return parts.geturl()
 
 
 def _version(text: str) -> None:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 from functools import lru_cache
+from typing import Sequence
 
 from udpmon.base import windows
 from udpmon.base.errors import InputError
 from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json
 from udpmon.base.units import iso_duration
+from udpmon.base.windows import Window
 from udpmon.model.load import load, nodes_of
-from udpmon.model.spec import PSCHEDULER_PORT, Spec
+from udpmon.model.options import schema_needed
+from udpmon.model.spec import PSCHEDULER_PORT, SERVE_PORT, Reservation, Spec
 from udpmon.network.model import Path, Settings
 
 
@@ -48,6 +51,46 @@ def restrictions(path: Path) -> Json:
     return {key: value for key, value in both.items() if value}
 
 
+def of_paths(settings: Settings, paths: Sequence[Path], keys: Json) -> Spec:
+    """One run of these paths, which have one receiver. `keys` says what is sent."""
+    (first, *others), receiver = [path.sender for path in paths], paths[0].receiver
+    written = {
+        "schema": 1,
+        "source": first.address,
+        "source-node": first.node,
+        "dest": receiver.address,
+        "dest-node": receiver.node,
+        **settings.options,
+        **restrictions(_joined(paths) if others else paths[0]),
+        **keys,
+    }
+    if others:
+        written["other-sources"] = [station.address for station in others]
+        written["other-source-nodes"] = [station.node for station in others]
+    elif first.code and "mode" in keys and not keys.get("reverse"):
+        written["station"] = first.code
+    written["schema"] = schema_needed(written)
+    return load(written, _data_port(settings))
+
+
+def _joined(paths: Sequence[Path]) -> Path:
+    """The times at which all these paths may be tested. Each path's limits are its own."""
+    up: tuple[Window, ...] = (windows.ALWAYS,)
+    for path in paths:
+        up = windows.intersection(up, path.reservation.windows or (windows.ALWAYS,))
+    if not up:
+        raise InputError("the reservations of these stations are never open at the same time")
+    return dataclasses.replace(
+        paths[0],
+        reservation=Reservation(windows=() if up == (windows.ALWAYS,) else up),
+        quiet=windows.union(window for path in paths for window in path.quiet),
+    )
+
+
+def _data_port(settings: Settings) -> int:
+    return SERVE_PORT if settings.via == "serve" else PSCHEDULER_PORT
+
+
 class SpecLoader:
     """Loads the specs of one mesh.
 
@@ -65,7 +108,7 @@ class SpecLoader:
         key = (mode, _ip_version(source), _ip_version(dest))
         if key not in self._loaded:
             try:
-                self._loaded[key] = load(written, PSCHEDULER_PORT)
+                self._loaded[key] = load(written, _data_port(self._settings))
             except InputError as error:
                 raise InputError(f"{path.sender.where}: {path}: {error}") from None
         return dataclasses.replace(

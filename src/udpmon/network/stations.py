@@ -17,13 +17,16 @@ MOST_STATIONS = 1000
 Finder = Callable[[str], str]  # from a station's name or code to its id
 
 
-def load(path: str | os.PathLike[str]) -> Mesh:
-    """The mesh in a YAML or CSV file. InputError names the place and cause of any fault."""
+def load(path: str | os.PathLike[str], *, with_paths: bool = True) -> Mesh:
+    """The mesh in a YAML or CSV file. InputError names the place and cause of any fault.
+
+    Without paths it has the settings and the stations alone, and these need no modes.
+    """
     try:
         listing = file.read(path)
         common = settings.parse(listing.settings)
         stations = _stations(listing)
-        tested, grids = paths.build(common, stations)
+        tested, grids = paths.build(common, _with_modes(stations)) if with_paths else ((), ())
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
     return Mesh(common, stations, tested, grids, tuple(listing.notes))
@@ -57,6 +60,15 @@ def _stations(listing: Listing) -> tuple[Station, ...]:
     return stations
 
 
+def _with_modes(stations: tuple[Station, ...]) -> tuple[Station, ...]:
+    for station in stations:
+        if station.sends and not station.modes:
+            raise InputError(
+                f"{station.where}: modes is missing; give one such as VDIF_8000-1024-16-2"
+            )
+    return stations
+
+
 def _check_size(entries: list[Entry]) -> None:
     if len(entries) > MOST_STATIONS:
         raise InputError(
@@ -80,8 +92,6 @@ def _station(
     if (latitude is None) != (longitude is None):
         raise InputError(f"{entry.where}: give both latitude and longitude, or neither")
     modes = entry.get("modes", values.modes) or (() if role == "correlator" else usual_modes)
-    if not modes and role != "correlator":
-        raise InputError(f"{entry.where}: modes is missing; give one such as VDIF_8000-1024-16-2")
     sends_to = entry.get("sends-to", lambda cell: sorted({find(w) for w in values.words(cell)}))
     return Station(
         id=station_id,
@@ -97,6 +107,8 @@ def _station(
         sends_to=tuple(sends_to or ()),
         reservations=tuple(_booking(one, calendar, find) for one in entry.reservations),
         observing=tuple(sorted(_window(one, calendar) for one in entry.observing)),
+        total_capacity=entry.get("total-capacity", values.capacity),
+        stp=entry.get("stp", values.urn),
         where=entry.where,
     )
 

@@ -11,7 +11,15 @@ from udpmon.base.errors import InputError, quoted
 from udpmon.base.units import plain
 from udpmon.network.reading import headings
 from udpmon.network.reading.csv_stations import Row, read_stations
-from udpmon.network.reading.listing import SETTINGS, Entry, Listing, Value, clean, key_of
+from udpmon.network.reading.listing import (
+    LATER_KEYS,
+    SETTINGS,
+    Entry,
+    Listing,
+    Value,
+    clean,
+    key_of,
+)
 
 MOST_LINES = 1_100_000  # A spreadsheet may save all of its 1,048,576 rows, empty or not.
 MOST_CELLS = 50_000  # Empty cells are not counted.
@@ -119,7 +127,8 @@ def _read_setting(row: Row, listing: Listing) -> None:
             (each for each in SETTINGS if key.startswith(each) and len(key) < len(each) * 5 / 3),
             None,
         )
-        if meant:
+        names_a_file = re.search(r"(?i)\.v[ei]x|/$", values[0])
+        if meant and (meant not in LATER_KEYS or names_a_file):
             raise InputError(
                 f"{where}: the setting {quoted(name)} is unknown; did you mean {meant!r}?"
             )

@@ -14,7 +14,7 @@ from typing import Collection, NamedTuple, Sequence
 from udpmon.base.errors import InputError, quoted
 from udpmon.base.times import has_clock
 from udpmon.network.reading import values
-from udpmon.network.reading.listing import STATION_KEYS, key_of
+from udpmon.network.reading.listing import LATER_KEYS, STATION_KEYS, key_of
 
 # The columns that make up a reservation or an observation, and the key that each one gives.
 RESERVATION_COLUMNS = {
@@ -153,7 +153,7 @@ def _with_checked_unit(column: Column, where: str) -> Column:
     """Keep a unit that the values need, drop a mere remark, and refuse one that may be a zone."""
     if column.unit.lower().strip("°") in _HARMLESS_UNITS:
         return column._replace(unit="")
-    if column.key in ("capacity", "latitude", "longitude"):
+    if column.key in ("capacity", "total-capacity", "latitude", "longitude"):
         return column
     if column.key in TIME_COLUMNS:
         raise InputError(
@@ -165,7 +165,7 @@ def _with_checked_unit(column: Column, where: str) -> Column:
 
 def _doubt(key: str, cells: Collection[str], missing: Collection[str]) -> str | None:
     """Why an unknown column cannot be ignored, if it cannot."""
-    meant = near_miss(key, missing)
+    meant = near_miss(key, [each for each in missing if each not in LATER_KEYS])
     if meant:
         return f"did you mean {meant!r}?"
     if re.search(_ABOUT_TIME, key):

@@ -31,6 +31,11 @@ SETTINGS = (
     "data-port",
     "loss-warn",
     "loss-fail",
+    "via",
+    "schedules",
+    "nsi-url",
+    "nsi-provider",
+    "nsi-requester",
 )
 STATION_KEYS = (
     "name",
@@ -42,10 +47,15 @@ STATION_KEYS = (
     "longitude",
     "modes",
     "sends-to",
+    "total-capacity",
+    "stp",
 )
+# An older sheet may use a word like these for its own ends, so a near miss of them is no fault.
+LATER_KEYS = ("via", "schedules", "total-capacity", "stp")
+NSI_KEYS = ("url", "provider", "requester")
 RESERVATION_KEYS = ("id", "peer", "start", "end", "capacity", "mtu", "vlan")
 OBSERVING_KEYS = ("start", "end")
-LIST_KEYS = ("modes", "sends-to", "companions")
+LIST_KEYS = ("modes", "sends-to", "companions", "schedules")
 ROLES = ("telescope", "correlator", "both")
 LONGEST_VALUE = 10_000
 

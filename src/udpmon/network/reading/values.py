@@ -117,6 +117,13 @@ def url(text: str) -> str:
     return parts._replace(netloc=parts.netloc.lower()).geturl()
 
 
+def urn(text: str) -> str:
+    """The name of an NSI agent or port."""
+    if not re.fullmatch(r"[!-~]{1,500}", text):
+        raise InputError(f"{quoted(text)} is not a name such as urn:ogf:network:example.net:2027")
+    return text
+
+
 def whole(low: int, high: int) -> Callable[[str], int]:
     """A parser of whole numbers in a range. A spreadsheet may write 9000 as 9,000 or 9000.0."""
 

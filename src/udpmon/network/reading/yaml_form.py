@@ -10,6 +10,7 @@ from udpmon.base.errors import InputError, quoted
 from udpmon.base.yamlfile import compose, is_null, where
 from udpmon.network.reading.listing import (
     LIST_KEYS,
+    NSI_KEYS,
     OBSERVING_KEYS,
     RESERVATION_KEYS,
     SETTINGS,
@@ -26,9 +27,12 @@ from udpmon.network.reading.listing import (
 def read(text: str) -> Listing:
     root = compose(text)
     listing = Listing(Entry("the settings"))
-    for key, node in _pairs(root, (*SETTINGS, "stations")):
+    for key, node in _pairs(root, (*SETTINGS, "nsi", "stations")):
         if key == "stations":
             listing.stations = [_station(item) for item in _items(node)]
+        elif key == "nsi":
+            for part, value in _pairs(node, NSI_KEYS):
+                _put(listing.settings, f"nsi-{part}", value)
         else:
             _put(listing.settings, key, node)
     return listing

@@ -34,6 +34,7 @@ TEMPLATES = {
     "run-stopped": "The run was stopped.",
     "running": "The run had not ended when this was written.",
     "unfinished": "{sender} and {receiver} did not both see the run to its end.",
+    "not-run": "The run could not be made: {why}.",
     "internal-error": (
         "udpmon could not work the result out ({error}). This is a bug in udpmon: please report it."
     ),

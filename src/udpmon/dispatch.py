@@ -1,0 +1,45 @@
+"""Runs tests between the stations of a list, from any host, in the way that its `via` says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Callable, Sequence
+
+from udpmon.analysis.merge import failure
+from udpmon.base.errors import UdpmonError
+from udpmon.base.jsonio import Json
+from udpmon.model.finding import inconclusive
+from udpmon.model.spec import Spec
+from udpmon.network import specs
+from udpmon.network.model import Path, Settings
+from udpmon.perfsonar import task
+from udpmon.perfsonar.mesh import archives
+from udpmon.run import third_party
+from udpmon.views.results import as_json, merged
+
+
+@dataclass(frozen=True)
+class Dispatcher:
+    settings: Settings
+    stop: Callable[[], str | None] = lambda: None  # It is polled; a sentence ends the run.
+    verify_tls: bool | str = True  # for pScheduler nodes: yes, no, or a file of certificates
+
+    def spec(self, paths: Sequence[Path], keys: Json) -> Spec:
+        """The spec of these paths into one receiver. `keys` says what to send, and how long."""
+        return specs.of_paths(self.settings, paths, keys)
+
+    def run(self, spec: Spec) -> Json:
+        """There is a result whatever the hosts do, and within a bounded time.
+
+        pScheduler also stores it in the list's archives. With `serve`, nothing has stored it.
+        """
+        try:
+            if self.settings.via == "serve":
+                with third_party.open_run(spec, self.stop) as whole:
+                    return merged(spec, whole.measure())
+            trust = task.Trust(self.verify_tls, "with --verify-tls")
+            lead = spec.nodes[0].host if spec.nodes[0] else spec.source or ""
+            wanted = list(archives.of_udpmon(self.settings, lead).values())
+            return task.run(spec, trust, lambda: bool(self.stop()), archives=wanted)
+        except UdpmonError as error:
+            return as_json(failure(spec, inconclusive("not-run", why=str(error).rstrip("."))))
