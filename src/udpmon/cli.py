@@ -18,6 +18,7 @@ from udpmon import __version__
 from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError, abridged
 
 COMMANDS = {
+    "schedule": "list each station's times and modes in a VEX schedule",
     "run": "measure a path against 'udpmon serve'",
     "serve": "be the far end on a host without pScheduler",
     "send": "stream to a recorder or to the original UDPmon",

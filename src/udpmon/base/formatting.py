@@ -90,6 +90,12 @@ def format_size(size: float) -> str:
     return f"{format_number(size / 1024 ** (power + 2))} {('MiB', 'GiB', 'TiB')[power]}"
 
 
+def format_volume(size: float) -> str:
+    """An amount of recorded data, in the decimal units that disk packs are counted in: 2.76 TB."""
+    power = sum(size >= 1000**step for step in range(3, 6))
+    return f"{format_number(size / 1000 ** (power + 2))} {('MB', 'GB', 'TB', 'PB')[power]}"
+
+
 def format_time(unix: float, seconds: bool = True) -> str:
     """A moment such as 2026-01-31 12:00:00 UTC, with or without its seconds."""
     moment = datetime.fromtimestamp(unix // 1, timezone.utc)

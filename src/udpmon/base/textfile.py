@@ -18,7 +18,7 @@ class Text(NamedTuple):
     notes: list[str]  # What the user should be told about how the file was read.
 
 
-def read(path: str | os.PathLike[str]) -> Text:
+def read(path: str | os.PathLike[str], may_hold_nul: bool = False) -> Text:
     """The file's text. The message of an InputError is worded to follow the file's name."""
     try:
         with open(path, "rb") as file:
@@ -38,7 +38,7 @@ def read(path: str | os.PathLike[str]) -> Text:
         content = data.decode("cp1252", errors="replace")
         notes.append("the file is not UTF-8, and is read as Windows-1252; check the names")
     content = content.lstrip("\ufeff").rstrip("\x1a\0")
-    if notes and "\0" in content:
+    if notes and "\0" in content and not may_hold_nul:
         raise InputError("is not text in a known encoding; save it as UTF-8")
     if not content.strip():
         raise InputError("is empty")

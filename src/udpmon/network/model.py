@@ -80,6 +80,7 @@ class Settings:
     options: Json  # further spec keys, alike on every path
     via: str = "pscheduler"  # or serve: how the hosts are driven
     nsi: Provider | None = None
+    schedules: tuple[str, ...] = ()  # VEX files or folders of them, as the list gives them
 
 
 @dataclass(frozen=True)

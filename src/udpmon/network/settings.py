@@ -44,6 +44,7 @@ def parse(entry: Entry) -> Settings:
         options=options,
         via=entry.get("via", values.one_of(("pscheduler", "serve"))) or "pscheduler",
         nsi=_provider(entry),
+        schedules=tuple(entry.get("schedules", values.words) or ()),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Callable, Iterable
 
 from udpmon.base.errors import InputError, quoted
 from udpmon.base.windows import MOST_WINDOWS, Window
-from udpmon.network import paths, settings
+from udpmon.network import paths, schedules, settings
 from udpmon.network.model import Booking, Mesh, Station
 from udpmon.network.reading import file, values
 from udpmon.network.reading.listing import ROLES, Entry, Listing, slug, suggestion
@@ -22,14 +22,25 @@ def load(path: str | os.PathLike[str], *, with_paths: bool = True) -> Mesh:
 
     Without paths it has the settings and the stations alone, and these need no modes.
     """
+    mesh = load_names(path)
+    common, notes = mesh.settings, list(mesh.notes)
+    places = [os.path.join(os.path.dirname(path), place) for place in common.schedules]
     try:
-        listing = file.read(path)
-        common = settings.parse(listing.settings)
-        stations = _stations(listing)
+        stations = schedules.observing(mesh.stations, places, notes)
         tested, grids = paths.build(common, _with_modes(stations)) if with_paths else ((), ())
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    return Mesh(common, stations, tested, grids, tuple(listing.notes))
+    return Mesh(common, stations, tested, grids, tuple(notes))
+
+
+def load_names(path: str | os.PathLike[str]) -> Mesh:
+    """The list's own text alone, for a command that sends nothing. It has no paths."""
+    try:
+        listing = file.read(path)
+        common = settings.parse(listing.settings)
+        return Mesh(common, _stations(listing), (), (), tuple(listing.notes))
+    except InputError as error:
+        raise InputError(f"{os.fspath(path)}: {error}") from None
 
 
 def _stations(listing: Listing) -> tuple[Station, ...]:

@@ -44,6 +44,11 @@ def table_lines(table: tables.Table) -> list[str]:
     return [table.title, *lines]
 
 
+def section(title: str, sentences: Sequence[str]) -> list[str]:
+    """The lines of a list that follows other text. An empty list has none."""
+    return ["", title, *_list(sentences)] if sentences else []
+
+
 def _titled(title: str, lines: list[str]) -> list[str]:
     return [title, *lines] if lines else []
 
