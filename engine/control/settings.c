@@ -34,7 +34,8 @@ void settings_payload(struct payload_format *format, const struct args *args)
         header = MARK5B_HEADER_BYTES;
     if (header && args_flag(args, "bare"))
         format->sequence_bytes = 0;
-    format->stamp_offset = format->sequence_bytes + header;
+    int64_t least = (int64_t)(format->sequence_bytes + header);
+    format->stamp_offset = (size_t)args_int(args, "stamp-offset", least, least, 64);
 }
 
 void settings_flows(struct flow_options *options, const struct args *args)

@@ -29,7 +29,7 @@ COMMANDS = {
     "why": "say since when a path has failed, and what changed",
     "archive": "store results, or copy one archive into another",
     "check": "judge the latest run, for MaDDash and Nagios",
-    "mesh": "turn a station list into pSConfig and dashboard files",
+    "mesh": "turn a station list into the files that run and show its tests",
     "report": "plot runs into one HTML file",
     "site": "serve the web site",
 }

@@ -52,7 +52,7 @@ def shared(paths: Sequence[ObservedPath], parts: Sequence[Figures], plan: Plan) 
         "shared-bottleneck",
         senders=tuple(paths[i].sender_name for i in group),
         evidence=evidence,
-        offered=float(len(group) * plan.spec.parallel * plan.wire_rate(plan.peak)),
+        offered=float(sum(plan.peak_wire_rate(paths[i].path) for i in group)),
         arrived=sum(rates.wire_rate for rates in (parts[i].rates for i in group) if rates),
         receiver=paths[0].receiver_name,
     )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from typing import Sequence
+from dataclasses import astuple, replace
+from typing import Sequence, TypeVar
 
 from udpmon.analysis import histograms, pacing
 from udpmon.analysis.location import Attribution
@@ -16,12 +16,15 @@ from udpmon.model.result import (
     DelayVariation,
     Figures,
     GapFigures,
+    LossLocation,
     LossPattern,
     Offered,
     Packets,
     Rates,
     Reordering,
 )
+
+T = TypeVar("T")
 
 
 def rates(plan: Plan, size: int, packet_rate: float) -> Rates:
@@ -43,6 +46,52 @@ def offered(plan: Plan, size: int, packet_rate: float, flows: int, seconds: floa
         duration_s=seconds,
         ip_version=plan.ip_version,
     )
+
+
+def all_offered(parts: Sequence[Offered]) -> Offered:
+    """Of several senders together. It has a mode, a size or a spacing only if they share one."""
+    return Offered(
+        mode=_shared([part.mode for part in parts]),
+        packet_size=_shared([part.packet_size for part in parts]),
+        spacing_us=_shared([part.spacing_us for part in parts]),
+        flows=sum(part.flows for part in parts),
+        rates=all_rates([part.rates for part in parts]),
+        duration_s=max(part.duration_s for part in parts),
+        ip_version=parts[0].ip_version,
+    )
+
+
+def _shared(values: Sequence[T]) -> T | None:
+    return values[0] if len(set(values)) == 1 else None
+
+
+def all_rates(parts: Sequence[Rates]) -> Rates:
+    data_rates = [part.data_rate for part in parts if part.data_rate is not None]
+    return Rates(
+        throughput=math.fsum(part.throughput for part in parts),
+        wire_rate=math.fsum(part.wire_rate for part in parts),
+        data_rate=math.fsum(data_rates) if data_rates else None,
+    )
+
+
+def summed(parts: Sequence[Figures]) -> Figures:
+    """The counts and the rates of several senders together."""
+    sent = sum(part.packets.sent for part in parts)
+    places = zip(*(astuple(part.loss_location) for part in parts))
+    arrived = [part.rates for part in parts if part.rates]
+    return Figures(
+        Packets.counted(sent, sum(part.packets.received for part in parts)),
+        LossLocation(*map(sum, places)),
+        all_rates(arrived) if arrived else None,
+    )
+
+
+def of_mixed_modes(whole: Figures, parts: Sequence[Figures]) -> Figures:
+    """The whole run's figures, less those that need one packet size and one spacing."""
+    variation = whole.delay_variation
+    if variation:
+        variation = replace(variation, buffer_frames=None, buffer_bytes=None)
+    return replace(whole, rates=summed(parts).rates, gaps=None, delay_variation=variation)
 
 
 def counts(flows: Sequence[Flow], blame: Attribution) -> Figures:

@@ -78,9 +78,8 @@ def _receiver(path: ObservedPath, plan: Plan) -> HostFigures:
     if path.receiver and path.send and not host.address:
         host.address = path.send.facts.peer
     if path.legs:
-        flows = plan.spec.parallel * len(plan.paths_to(path.path.receiver))
-        rate = float(plan.peak.packet_rate * flows)
-        host.buffer_ms = buffers.held_ms(host.buffer_granted or 0, plan.peak.size, rate)
+        size, rate = plan.peak_of(plan.paths_to(path.path.receiver))
+        host.buffer_ms = buffers.held_ms(host.buffer_granted or 0, size, float(rate))
         host.socket_drops = sum(location.socket_drops([leg.rx]) for leg in path.legs)
     return host
 

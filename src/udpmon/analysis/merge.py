@@ -16,7 +16,7 @@ from udpmon.model.options import spec_to_cli
 from udpmon.model.pairing import Observations, ObservedPath, pair
 from udpmon.model.plan import Plan, build
 from udpmon.model.procedure import Judgement, OneEnded
-from udpmon.model.result import SCHEMA, Hosts, Part, Result
+from udpmon.model.result import SCHEMA, Hosts, Offered, Part, Result
 from udpmon.model.series import series
 from udpmon.model.spec import Spec
 from udpmon.model.state import State
@@ -39,7 +39,7 @@ def merge(spec: Spec, observations: Observations, running: bool = False) -> Resu
     paths = pair(plan, padded)
     if isinstance(plan.procedure, OneEnded):
         return _one_ended(plan.procedure, paths[0], plan, running)
-    judged = [_judge(path, paths, plan, running) for path in paths]
+    judged = [_judge(path, paths, plan.along(path.path), running) for path in paths]
     measured = [(each.path, each.judgement) for each in judged if each.judgement]
     whole = plan.procedure.total(measured, plan) if measured else None
     if whole:
@@ -70,8 +70,6 @@ def _without_figures(
     given: Sequence[Observation], paths: Sequence[ObservedPath], plan: Plan, verdict: Verdict
 ) -> Result:
     spec = plan.spec
-    size, packet_rate = plan.procedure.offered(plan)
-    flows = spec.parallel * len(paths)
     return Result(
         schema=SCHEMA,
         succeeded=True,
@@ -82,9 +80,14 @@ def _without_figures(
         series=series(spec),
         measurement=spec.measurement,
         verdict=verdict,
-        offered=figures.offered(plan, size, float(packet_rate), flows, float(spec.duration)),
+        offered=figures.all_offered([_offered(plan.along(path.path)) for path in paths]),
         spec=spec.raw,
     )
+
+
+def _offered(plan: Plan) -> Offered:
+    spec, (size, packet_rate) = plan.spec, plan.procedure.offered(plan)
+    return figures.offered(plan, size, float(packet_rate), spec.parallel, float(spec.duration))
 
 
 def _one_ended(procedure: OneEnded, path: ObservedPath, plan: Plan, running: bool) -> Result:
@@ -153,11 +156,13 @@ def _advised(verdict: Verdict, judged: Sequence[_Judged], plan: Plan) -> Verdict
     failed = [each for each in judged if each.verdict.state == State.FAIL]
     if not plan.procedure.continuous or not failed or plan.misfit() or plan.spec.burst_size:
         return verdict
-    dropped = plan.procedure.keys - {"mode"} | {"duration", "interval"}
+    dropped = plan.procedure.keys - {"mode"} | {"duration", "interval", "other-source-modes"}
     raw = {key: value for key, value in plan.spec.raw.items() if key not in dropped}
     if len(judged) > 1:
         raw = {key: value for key, value in raw.items() if "node" not in key and key != "reverse"}
         raw.update(source=failed[0].path.sender_name, dest=failed[0].path.receiver_name)
+        mode = plan.along(failed[0].path.path).spec.mode
+        raw.update({"mode": mode.name} if mode and plan.spec.sender_modes else {})
     options = shlex.join(spec_to_cli({**raw, "measurement": "diagnose"}))
     return Verdict([*verdict.findings, warn("advice-diagnose", options=options)])
 

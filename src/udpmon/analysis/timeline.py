@@ -31,6 +31,10 @@ def seconds_of(leg: Leg, spec: Spec) -> float:
     return due_s(packets, spec) if leg.running else sending_seconds(leg.sent, packets, spec)
 
 
+def longest_s(paths: Sequence[ObservedPath], spec: Spec) -> float:
+    return max(seconds_of(path.legs[0], spec.sent_by(path.path.sender)) for path in paths)
+
+
 def _timelines(path: ObservedPath) -> tuple[Timeline, Timeline]:
     assert path.send and path.station, "a path with a leg has both ends"
     return path.send.timeline, path.station.timeline
@@ -73,7 +77,8 @@ def loss_by_time(paths: Sequence[ObservedPath], spec: Spec) -> LossByTime | None
 
 def intervals(paths: Sequence[ObservedPath], spec: Spec) -> list[Interval]:
     seconds, groups = _side_by_side(paths, spec)
-    end = max(seconds_of(path.legs[0], spec) for path in paths)
+    end = longest_s(paths, spec)
+    sizes = [spec.sent_by(path.path.sender).packet_size for path in paths]
     # A sender that ends a little late leaves a sliver, which joins the row before it.
     if len(groups) > 1 and end - (len(groups) - 1) * seconds < seconds / 10:
         groups[-2:] = [groups[-2] + groups[-1]]
@@ -82,7 +87,9 @@ def intervals(paths: Sequence[ObservedPath], spec: Spec) -> list[Interval]:
     for index, rows in enumerate(groups):
         start = index * seconds
         last = index == len(groups) - 1 and not (running and end - start > seconds)
-        found.append(interval(rows, start, end - start if last else seconds, spec.packet_size))
+        payload_bytes = sum(row.received * size for row, size in zip(rows, itertools.cycle(sizes)))
+        mean_size = payload_bytes / max(sum(row.received for row in rows), 1)
+        found.append(interval(rows, start, end - start if last else seconds, mean_size))
     return found
 
 
@@ -128,11 +135,11 @@ def _sent_s(sequence: int, timeline: Timeline, spec: Spec) -> float:
 def outages(paths: Sequence[ObservedPath], spec: Spec) -> list[DatedOutage]:
     found = []
     for path in paths:
-        (leg,) = path.legs
+        (leg,), own = path.legs, spec.sent_by(path.path.sender)
         for run in loss_runs(leg, path.station.outages if path.station else ()):
-            milliseconds = float(run.packets * 1000 / spec.packet_rate)
+            milliseconds = float(run.packets * 1000 / own.packet_rate)
             if run.packets > 1 and milliseconds >= OUTAGE_WARN_MS:
-                offset = _sent_s(run.first, _timelines(path)[0], spec)
+                offset = _sent_s(run.first, _timelines(path)[0], own)
                 start = utc(leg.sent.start_utc_ns / 1e9 + offset)
                 found.append(DatedOutage(start, offset, milliseconds, run.packets, run.flow))
     longest = sorted(found, key=lambda outage: -outage.packets)[:MOST_OUTAGES]

@@ -35,7 +35,8 @@ def mode_of(result: Json) -> str | None:
     """The observing mode. A run that failed early has it in its spec alone."""
     mode: str | None = lookup(result, "offered.mode")
     written = lookup(result, "spec.json.mode")
-    if mode or not isinstance(written, str):
+    others = lookup(result, "spec.json.other-source-modes")
+    if mode or not isinstance(written, str) or (others and set(others) != {written}):
         return mode or None
     from udpmon.model.modes import ModeError, parse_mode
 

@@ -17,7 +17,7 @@ from udpmon.model.limits import check_limits
 from udpmon.model.modes import Mode, parse_mode
 from udpmon.model.procedure import Procedure, procedure_named
 from udpmon.model.rules import check_combination
-from udpmon.model.spec import SERVE_PORT, Node, Reservation, Spec, wire_overhead
+from udpmon.model.spec import MIXED_STAMP_OFFSET, SERVE_PORT, Node, Reservation, Spec, wire_overhead
 
 __all__ = ["canonical_host", "load", "nodes_of"]
 
@@ -109,6 +109,7 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         check_payload=raw.get("check-payload", False),
         one_way_delay=raw.get("one-way-delay", False),
         host_counters=raw.get("host-counters", False),
+        sender_modes=_sender_modes(raw, traffic.mode),
     )
 
 
@@ -227,6 +228,17 @@ def _traffic(raw: Json, procedure: Procedure) -> _Traffic:
     if sizes and sizes[0] < least:
         raise InputError(f"a {procedure.name} test needs {least} bytes or more, not {sizes[0]}")
     return _Traffic(mode, size, tuple(sizes), tuple(sorted(spacings, reverse=True)))
+
+
+def _sender_modes(raw: Json, first: Mode | None) -> tuple[Mode, ...]:
+    others = _get(raw, "other-source-modes", lambda names: list(map(parse_mode, names))) or []
+    if not first or all(mode == first for mode in others):
+        return ()
+    for mode in (first, *others):
+        if mode.datagram_bytes < MIXED_STAMP_OFFSET + STAMP_BYTES:
+            raise InputError(f"mode {mode.name}: among other modes, a payload needs 32 bytes")
+        _check_rate(Fraction(mode.packet_rate), _Traffic(mode, mode.datagram_bytes, (), ()))
+    return (first, *others)
 
 
 def _spacing(microseconds: float) -> Fraction:

@@ -90,6 +90,7 @@ _GROUPS = {
     "traffic": (
         _Option("measurement", "KIND"),
         _Option("mode", "MODE"),
+        _Option("other-source-modes", "MODE,..."),
         _Option("station", "CODE"),
         _Option("bandwidth", "RATE", parse_rate, "-b"),
         _Option("spacing", "MICROSECONDS", parse_number),
@@ -174,7 +175,9 @@ def spec_from_args(args: argparse.Namespace) -> Json:
 
 def schema_needed(raw: Json) -> int:
     """The lowest schema that has all of a spec, so that older hosts can still take part."""
-    return 2 if raw.get("measurement") == "diagnose" else 1
+    joint_ramp = raw.get("measurement") == "ramp" and raw.get("other-sources")
+    is_new = raw.get("measurement") == "diagnose" or joint_ramp or "other-source-modes" in raw
+    return 2 if is_new else 1
 
 
 class _TaskParser(argparse.ArgumentParser):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Sequence
 
 from udpmon.model.demand import Demand
 from udpmon.model.finding import Finding, fail, note
@@ -52,6 +52,10 @@ class Plan:
         """The mode, if real frames are sent: at any other rate their times would be false."""
         return self.spec.mode if self.procedure.continuous else None
 
+    def along(self, path: Path) -> Plan:
+        """The plan with the traffic of this path, since each sender may have its own mode."""
+        return replace(self, spec=self.spec.sent_by(path.sender))
+
     def paths_from(self, participant: int) -> list[Path]:
         return [path for path in self.paths if path.sender == participant]
 
@@ -90,13 +94,23 @@ class Plan:
     def peak(self) -> Point:
         return self.procedure.peak(self)
 
+    def peak_wire_rate(self, path: Path) -> Fraction:
+        return self.spec.parallel * self.wire_rate(self.along(path).peak)
+
+    def peak_of(self, paths: Sequence[Path]) -> Point:
+        """The payload of all these paths' flows together, as packets of the largest size."""
+        peaks = [self.along(path).peak for path in paths]
+        size = max(peak.size for peak in peaks)
+        payload_rate = sum((peak.size * peak.packet_rate for peak in peaks), Fraction())
+        return Point(size, self.spec.parallel * payload_rate / size)
+
     def demand(self, participant: int) -> Demand:
         """What the run asks of one host, in both directions together."""
-        flows = self.spec.parallel * len(self.paths_from(participant) + self.paths_to(participant))
+        paths = self.paths_from(participant) + self.paths_to(participant)
         return Demand(
-            wire_rate=float(flows * self.wire_rate(self.peak)),
+            wire_rate=float(sum(map(self.peak_wire_rate, paths))),
             seconds=float(self.spec.duration),
-            flows=flows,
+            flows=self.spec.parallel * len(paths),
             port=self.spec.data_port,
         )
 
@@ -105,6 +119,9 @@ class Plan:
 
     def misfit(self) -> Finding | None:
         """Why one station's traffic cannot fit the reservation."""
+        return next(filter(None, (self.along(path)._own_misfit() for path in self.paths)), None)
+
+    def _own_misfit(self) -> Finding | None:
         spec, circuit = self.spec, self.spec.reservation
         what = spec.mode.name if spec.mode else note("the-stream")
         where = note("reservation", id=circuit.id) if circuit.id else note("the-reservation")

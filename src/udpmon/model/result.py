@@ -31,8 +31,8 @@ class Rates:
 
 @dataclass
 class Offered:
-    packet_size: int
-    spacing_us: float
+    packet_size: Optional[int]  # Senders that differ in one of these two have it in their own rows.
+    spacing_us: Optional[float]
     flows: int
     duration_s: float
     ip_version: int

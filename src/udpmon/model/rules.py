@@ -21,11 +21,15 @@ _EXCLUSIVE = (
     ("burst-size", "parallel", "bursts measure the queue that one flow meets"),
     ("burst-size", "other-sources", "bursts measure the queue on one path"),
     ("burst-size", "bidirectional", "bursts measure the queue on one path"),
+    ("count", "other-source-modes", "one count would end the modes at different times"),
+    ("overload", "other-sources", "an overload tests the policer of one circuit"),
 )
 _NEEDS = (
     ("burst-gap", "burst-size"),
     ("station", "mode"),
     ("other-source-nodes", "other-sources"),
+    ("other-source-modes", "other-sources"),
+    ("other-source-modes", "mode"),
 )
 
 
@@ -48,8 +52,9 @@ def check_combination(raw: Json, procedure: Procedure) -> None:
             raise InputError(f"{key} has no meaning without {needed}")
 
     others = len(raw.get("other-sources", ()))
-    if "other-source-nodes" in used and len(raw["other-source-nodes"]) != others:
-        raise InputError(f"other-source-nodes must list {others}: one for each of other-sources")
+    for key in ("other-source-nodes", "other-source-modes"):
+        if key in used and len(raw[key]) != others:
+            raise InputError(f"{key} must list {others}: one for each of other-sources")
     paths = 2 if "bidirectional" in used else 1 + others
     flows = paths * int(raw.get("parallel", 1))
     if flows > MAX_FLOWS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from itertools import zip_longest
 from typing import Iterator
 
 from udpmon.base.units import decimal
@@ -10,6 +11,7 @@ from udpmon.model.procedure import procedure_named
 from udpmon.model.spec import Spec
 
 MAX_LENGTH = 100
+WITH = "with="  # It comes before each further sender.
 _HASH_DIGITS = 12
 
 
@@ -51,5 +53,6 @@ def _qualifiers(spec: Spec) -> Iterator[str]:
         yield "sizes=" + ":".join(map(str, spec.packet_sizes))
     if spec.spacings:
         yield "spacings=" + ":".join(map(decimal, spec.spacings))
-    for host in sorted(spec.other_sources):
-        yield f"with={host}"
+    modes = [":" + mode.name.replace("/", ":") for mode in spec.sender_modes[1:]]
+    for host, mode in sorted(zip_longest(spec.other_sources, modes, fillvalue="")):
+        yield f"{WITH}{host}{mode}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from udpmon.base.jsonio import Json
@@ -13,6 +13,8 @@ SERVE_PORT = 14233
 PSCHEDULER_PORT = 5201
 MIN_PACKET_SIZE = 24
 MAX_FLOWS = 32
+# Senders of different modes all put their stamp behind the longest header, a VDIF frame's.
+MIXED_STAMP_OFFSET = 40
 
 
 def wire_overhead(ip_version: int, vlan: bool = False) -> int:
@@ -90,9 +92,20 @@ class Spec:
     one_way_delay: bool
     host_counters: bool
 
+    # If the senders' modes differ: that of the first sender, and then of each of the other sources.
+    sender_modes: tuple[Mode, ...] = ()
+
     # Only `udpmon send` and `udpmon recv` set these. No key of a spec does.
     threads: int = 1  # VDIF threads, which share the mode's channels
     vtp: bool = True
     source_port: int | None = None
     wait_seconds: float = 0.0  # for the first packet
     open_ended: bool = False  # silence ends it, and the duration is only a limit
+
+    def sent_by(self, participant: int) -> Spec:
+        """The spec with this sender's own mode, packet size and rate."""
+        if not self.sender_modes:
+            return self
+        mode = self.sender_modes[max(participant - 1, 0)]
+        size, rate = mode.datagram_bytes, Fraction(mode.packet_rate)
+        return replace(self, mode=mode, packet_size=size, packet_rate=rate)

@@ -32,8 +32,9 @@ def _flows(spec: Spec) -> int:
 
 
 def _payload_bps(spec: Spec) -> Fraction:
-    peak = plan.build(spec).peak
-    return peak.packet_rate * peak.size * 8 * _flows(spec)
+    whole = plan.build(spec)
+    peak = whole.peak_of(whole.paths)
+    return peak.packet_rate * peak.size * 8
 
 
 _FIGURES = {

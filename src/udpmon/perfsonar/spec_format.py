@@ -30,11 +30,9 @@ def _rows(spec: Spec) -> Iterator[tuple[str, str]]:
     yield "Source", spec.source or "the host that takes the task"
     yield "Destination", spec.dest
     yield "Measurement", spec.measurement
-    yield (
-        "Payload rate",
-        f"{rate} in each flow" if plan.procedure.continuous else f"up to {rate}",
-    )
-    if not spec.packet_sizes:
+    where = "from the first sender" if spec.sender_modes else "in each flow"
+    yield "Payload rate", f"{rate} {where}" if plan.procedure.continuous else f"up to {rate}"
+    if not spec.packet_sizes and not spec.sender_modes:
         yield "Packet size", format_size(spec.packet_size)
     yield "Duration", format_duration(spec.duration, exact=True)
     yield "Series", series(spec)

@@ -19,6 +19,7 @@ from udpmon.model.plan import Plan
 from udpmon.model.procedure import Judgement, Point, Procedure, Program, Step
 from udpmon.model.result import Part, Ramp
 from udpmon.model.state import State
+from udpmon.procedures import ramp_together
 
 PERCENTS = (25, 50, 75, 100)
 STEPS = 12  # the duration is cut into this many
@@ -205,7 +206,7 @@ class _Judging:
         )
         if barrier and not evidence.limited_by_rate:
             best = None
-        if best:
+        if best and not self._plan.spec.other_sources:
             ramp.highest_mode = self._highest_mode(best)
         if barrier and evidence.failed and not evidence.limited_by_rate:
             ramp.limit = "loss"
@@ -292,7 +293,7 @@ class _Judging:
 
 class RampProcedure(Procedure):
     name = "ramp"
-    keys = frozenset({"mode", "overload"})
+    keys = frozenset({"mode", "overload", "other-sources"})
     default_seconds = Fraction(30)
     least_seconds = Fraction(3)
     seeks_limit = True
@@ -308,9 +309,17 @@ class RampProcedure(Procedure):
         return verdict.too_short(most, plan.spec)
 
     def steps(self, plan: Plan) -> Program:
-        return _Steering(plan).program()
+        return ramp_together.steps(plan) if plan.spec.other_sources else _Steering(plan).program()
 
     def judge(
         self, path: ObservedPath, paths: Sequence[ObservedPath], plan: Plan
     ) -> Judgement | None:
-        return _Judging(path, plan).judgement() if path.legs else None
+        if not path.legs:
+            return None
+        own = _Judging(path, plan).judgement()
+        return ramp_together.of_one_sender(own, plan) if plan.spec.other_sources else own
+
+    def total(self, judged: Sequence[tuple[ObservedPath, Judgement]], plan: Plan) -> Judgement:
+        if plan.spec.other_sources:
+            return ramp_together.total([judgement for _, judgement in judged], plan)
+        return super().total(judged, plan)

@@ -86,10 +86,13 @@ class Stream(Procedure):
         receivers = dict.fromkeys(path.path.receiver for path in paths)
         blames = {each: _socket_blame(paths, each, spec) for each in receivers}
         found = figures.of_legs(legs, location.summed(blames.values()), plan)
+        if spec.sender_modes:
+            found = figures.of_mixed_modes(found, [each.figures for _, each in paired])
+        payload_bytes = sum(leg.tx.size * flow.sent for leg in legs for flow in leg.flows)
         measured = Measurement(
             found,
-            duration_s=max(timeline.seconds_of(leg, spec) for leg in legs),
-            bounds=figures.bounds(found.packets, spec.packet_size),
+            duration_s=timeline.longest_s(paths, spec),
+            bounds=figures.bounds(found.packets, payload_bytes / max(found.packets.sent, 1)),
             snr_cost=figures.snr_cost(found.packets),
             intervals=timeline.intervals(paths, spec),
             outages=timeline.outages(paths, spec) or None,

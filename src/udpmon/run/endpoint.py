@@ -13,6 +13,7 @@ from udpmon.host import counters, cpus, route
 from udpmon.host.drops import DropWatch
 from udpmon.model.observation import EndpointFacts, Observation, ReceiverStep, SenderStep, Stop
 from udpmon.model.plan import Plan
+from udpmon.model.spec import MIXED_STAMP_OFFSET
 from udpmon.run.addresses import Addresses
 from udpmon.run.engine import Engine, Settings, payload_settings
 from udpmon.run.events import EngineError
@@ -42,6 +43,7 @@ class Endpoint(abc.ABC):
             self.role,
             {
                 **payload_settings(plan.frames, spec.station),
+                "stamp-offset": MIXED_STAMP_OFFSET if plan.frames and spec.sender_modes else None,
                 "offload": spec.offload,
                 "clock": spec.one_way_delay,
                 **settings,

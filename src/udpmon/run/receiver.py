@@ -81,13 +81,12 @@ class Receiver(Endpoint):
         self._leave_at = float("inf")
         self._leaving = False
         self._port = data_port(plan, self._paths[0], job)
-        flows, peak = len(self._paths) * spec.parallel, plan.peak
+        flows, peak = len(self._paths) * spec.parallel, plan.peak_of(self._paths)
         settings: Settings = {
             "local": addresses.listen,
             "port": self._port,
             "patience-ns": nanoseconds(BIND_SECONDS),
-            "buffer": spec.buffer_size
-            or buffers.wanted(peak.size, float(peak.packet_rate * flows)),
+            "buffer": spec.buffer_size or buffers.wanted(peak.size, float(peak.packet_rate)),
             "stations": len(self._paths),
             "flows": flows,
             "interval-ns": nanoseconds(float(spec.interval)) if plan.procedure.continuous else None,
@@ -191,6 +190,12 @@ class Receiver(Endpoint):
         if self.plan.paths_from(self.job.participant):
             return  # The sender speaks for this host.
         latest = [visitor.latest for visitor in self._visitors.values() if visitor.latest]
+        sizes = {path.first_flow: self.plan.along(path).spec.packet_size for path in self._paths}
+        payload_bytes = sum(
+            sizes[first] * flow.received
+            for first, visitor in self._visitors.items()
+            for flow in (visitor.latest.flows if visitor.latest else ())
+        )
         flows = [flow for step in latest for flow in step.flows]
         received = sum(flow.received for flow in flows)
         self.job.on_progress(
@@ -200,7 +205,7 @@ class Receiver(Endpoint):
                 missing=sum(flow.expected for flow in flows) - received,
                 silent_seconds=min(step.silent_ns for step in latest) / 1e9,
                 step=latest[0].step,
-                packet_size=self.job.spec.packet_size,
+                packet_size=payload_bytes // max(received, 1),
             )
         )
 

@@ -121,7 +121,8 @@ class _Supervisor:
             )
         if not own.held:
             for path in plan.paths_from(job.participant):
-                self._endpoints.append(Sender(job, plan, where, path))
+                along = plan.along(path)
+                self._endpoints.append(Sender(replace(job, spec=along.spec), along, where, path))
 
     def _wait_for_start(self) -> bool:
         while True:

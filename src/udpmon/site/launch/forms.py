@@ -24,6 +24,7 @@ _FROM_THE_LIST = (
     "dest-node",
     "other-sources",
     "other-source-nodes",
+    "other-source-modes",
 )
 
 

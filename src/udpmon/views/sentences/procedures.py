@@ -58,6 +58,17 @@ TEMPLATES = {
         " cause with --measurement diagnose."
     ),
     "ramp-unfinished": "The ramp did not finish. Give a longer duration.",
+    # A ramp of several senders.
+    "together-ceiling": "All {senders} senders got through together: {rate:rate} on the wire.",
+    "together-below-ceiling": "{carried}, not the {ceiling:rate} asked for.",
+    "together-carried": (
+        "The {senders} senders got through together at {rate:rate} on the wire, which is"
+        " {share:percent} of each one's rate"
+    ),
+    "ramp-not-together": (
+        "The steps were too short for the round trips, so the senders may not have been on at one"
+        " time. Give a longer duration."
+    ),
     # A latency test.
     "round-trip": (
         "The round trip is {least_ms:.3f} ms at best and {median_ms:.3f} ms as a rule. This does"
