@@ -9,6 +9,7 @@ STRICT = bool(os.environ.get("UDPMON_STRICT_SKIPS"))
 _EXPECTED = [
     "UDPMON_REFERENCE_DATA",
     "UDPMON_TEST_(ESMOND|ESMOND_TOKEN|JIVE5AB|PSCONFIG_PYTHON|UDPMON) ",
+    "UDPMON_TEST_(NSI_SCHEMAS|OPENNSA) ",
     "UDPMON_TEST_KERNELS",  # These tests have a stage of their own, which sets it.
     *(["needs root"] if os.geteuid() else []),
 ]

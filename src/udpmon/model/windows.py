@@ -6,6 +6,9 @@ from udpmon.base.times import iso_time
 from udpmon.base.windows import Window, union
 from udpmon.model.spec import Spec
 
+# The one window of a path that waits for a circuit. Every release takes it for one that is over.
+UNBOOKED: Window = (0.0, 1.0)
+
 
 def idle_reason(spec: Spec, start: float, end: float) -> str | None:
     """Why nothing may be sent from start to end, if that is so."""
@@ -15,6 +18,8 @@ def idle_reason(spec: Spec, start: float, end: float) -> str | None:
     windows = union(spec.reservation.windows)
     if not windows or any(opens <= start and end <= closes for opens, closes in windows):
         return None
+    if windows == (UNBOOKED,):
+        return "Nothing was sent: no circuit is booked for this path."
     name = f"reservation {spec.reservation.id}" if spec.reservation.id else "the reservation"
     coming = [window for window in windows if window[1] > start]
     if not coming:

@@ -23,6 +23,7 @@ class Booking:
     mtu: int | None
     vlan: int | None
     where: str = field(default="", compare=False)
+    from_provider: bool = False  # The NSI provider gave it, and nobody typed it.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Station:
     observing: tuple[Window, ...]
     total_capacity: int | None = None  # wire bit/s that it can take from all senders together
     stp: str | None = None  # its port at the circuit provider
+    on_demand: bool = False  # Two such stations have a path only while a circuit joins them.
     where: str = field(default="", compare=False)  # its place in the file, for messages
 
     @property

@@ -17,10 +17,14 @@ MOST_STATIONS = 1000
 Finder = Callable[[str], str]  # from a station's name or code to its id
 
 
-def load(path: str | os.PathLike[str], *, with_paths: bool = True) -> Mesh:
+def load(
+    path: str | os.PathLike[str], *, with_paths: bool = True, with_circuits: bool = False
+) -> Mesh:
     """The mesh in a YAML or CSV file. InputError names the place and cause of any fault.
 
     Without paths it has the settings and the stations alone, and these need no modes.
+    `with_circuits` asks the list's NSI provider, which a plugin's method must never do. The notes
+    then say if its last answer had to stand in, and UdpmonError that there was none.
     """
     mesh = load_names(path)
     common, notes = mesh.settings, list(mesh.notes)
@@ -30,7 +34,12 @@ def load(path: str | os.PathLike[str], *, with_paths: bool = True) -> Mesh:
         tested, grids = paths.build(common, _with_modes(stations)) if with_paths else ((), ())
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    return Mesh(common, stations, tested, grids, tuple(notes))
+    mesh = Mesh(common, stations, tested, grids, tuple(notes))
+    if with_circuits and common.nsi:
+        from udpmon.network.nsi import answers, reservations
+
+        return reservations.add(mesh, answers.latest(common.nsi))
+    return mesh
 
 
 def load_names(path: str | os.PathLike[str]) -> Mesh:

@@ -8,6 +8,7 @@ from typing import Iterator
 from udpmon.base.formatting import format_duration, format_rate
 from udpmon.model import plan
 from udpmon.model.spec import ip_overhead
+from udpmon.model.windows import UNBOOKED
 from udpmon.network.model import Cell, Mesh
 from udpmon.perfsonar.mesh import tasks
 from udpmon.perfsonar.mesh.workload import Workload
@@ -39,7 +40,9 @@ def notes(mesh: Mesh, loads: list[Workload], now: float) -> Iterator[str]:
     for path in mesh.paths:
         if path.permanent and path.sender.id in booked:
             yield f"no reservation covers {path}, so it is tested at all times; see sends-to"
-        if not path.permanent and path.reservation.windows[-1][1] < now:
+        if path.reservation.windows == (UNBOOKED,):
+            yield f"no circuit is booked for {path}, so it stays idle"
+        elif not path.permanent and path.reservation.windows[-1][1] < now:
             yield f"the last reservation of {path} is over, so it stays idle"
     permanent = [path for path in mesh.paths if path.permanent]
     if settings.companions and permanent and not tasks.archives_companions(mesh):
