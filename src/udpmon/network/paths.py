@@ -9,6 +9,7 @@ from udpmon.base.errors import InputError
 from udpmon.base.windows import Window
 from udpmon.model.series import series
 from udpmon.model.spec import Reservation
+from udpmon.model.windows import UNBOOKED
 from udpmon.network import specs
 from udpmon.network.model import Booking, Cell, Grid, Path, Settings, Station
 from udpmon.network.reading.values import mode_order
@@ -44,8 +45,12 @@ def between(sender: Station, receiver: Station) -> Path:
     named += [b for b in receiver.reservations if b.peer == sender.id]
     ends = [[b for b in end.reservations if b.peer is None] for end in (sender, receiver)]
     bookings = (*named, *ends[0], *ends[1])
+    if sender.on_demand and receiver.on_demand and not any(b.window for b in bookings):
+        return Path(sender, receiver, Reservation(windows=(UNBOOKED,)), quiet, bookings)
     if not bookings:
         return Path(sender, receiver, Reservation(), quiet, ())
+    named = _without_smaller_circuits(named)
+    in_force = (*named, *ends[0], *ends[1])
     # A booking that names a peer is a whole circuit. One without covers only its own end, so the
     # path is then up only while both ends are.
     shared = windows.intersection(_open_times(ends[0]), _open_times(ends[1]))
@@ -59,13 +64,24 @@ def between(sender: Station, receiver: Station) -> Path:
             "overlap; check them, or leave the path out with sends-to"
         )
     reservation = Reservation(
-        id=next((b.id for b in bookings if b.id), None) if _one_id(bookings) else None,
+        id=next((b.id for b in in_force if b.id), None) if _one_id(in_force) else None,
         windows=() if up == (windows.ALWAYS,) else up,
-        capacity=_least(b.capacity for b in bookings),
-        mtu=_least(b.mtu for b in bookings),
-        vlan=next((b.vlan for b in bookings if b.vlan), None),
+        capacity=_least(b.capacity for b in in_force),
+        mtu=_least(b.mtu for b in in_force),
+        vlan=next((b.vlan for b in in_force if b.vlan), None),
     )
     return Path(sender, receiver, reservation, quiet, bookings)
+
+
+def _without_smaller_circuits(named: list[Booking]) -> list[Booking]:
+    """A spec has one capacity, so next week's small circuit must not lower today's.
+
+    Of the provider's circuits, those that are smaller than the first wait for their turn.
+    """
+    booked = [b for b in named if b.from_provider]
+    first = min(booked, key=lambda b: b.window or windows.ALWAYS, default=None)
+    least = (first and first.capacity) or 0
+    return [b for b in named if not b.from_provider or (b.capacity or least) >= least]
 
 
 def _one_id(bookings: Iterable[Booking]) -> bool:
