@@ -45,7 +45,9 @@ class World:
         self.sleep(max(self.opens - began, 0) + float(spec.duration) + 0.3)
         kind = spec.measurement if not spec.count else "probe" if spec.packet_size < 99 else "mtu"
         probes = {"small": True, "answered": True, "full-size": True}
-        return self.answers.get(kind) or result("pass", probes=probes, ramp={"policed": True, "overload-wire-rate": 1e9})
+        return self.answers.get(kind) or result(
+            "pass", probes=probes, ramp={"policed": True, "overload-wire-rate": 1e9}
+        )
 
 
 @pytest.fixture

@@ -225,9 +225,7 @@ def test_a_refused_release_does_not_stop_the_others(provider, circuit):
 def test_every_kind_of_request_is_valid_by_the_standards_schemas(tmp_path, provider, circuit):
     folder = os.environ.get("UDPMON_TEST_NSI_SCHEMAS")
     if not folder or not shutil.which("xmllint"):
-        pytest.skip(
-            "UDPMON_TEST_NSI_SCHEMAS names no folder of schemas, or xmllint is absent"
-        )
+        pytest.skip("UDPMON_TEST_NSI_SCHEMAS names no folder of schemas, or xmllint is absent")
     provider.tricks["querySummarySync"] = lambda request, usual: (
         usual() if request.findtext(".//replyTo") else nsi.fault("no replyTo")
     )
@@ -244,7 +242,7 @@ def test_every_kind_of_request_is_valid_by_the_standards_schemas(tmp_path, provi
         f"{nsi.SCHEMAS}/services/point2point": "ogf_nsi_services_p2p_v2_0",
     }
     imports = "".join(
-        f'<import namespace="{space}" schemaLocation="{Path(folder, name).resolve().as_uri()}.xsd"/>'
+        f'<import namespace="{space}" schemaLocation="{Path(folder, name).as_uri()}.xsd"/>'
         for space, name in parts.items()
     )
     Path("all.xsd").write_text(

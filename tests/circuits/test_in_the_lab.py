@@ -115,7 +115,9 @@ def booking(request, tmp_path):
             )
             onsala = meshes.station("Onsala", code="On", stp=nsi.stp("onsala"), **near)
             jive = meshes.correlator("JIVE", stp=nsi.stp("jive"), **far)
-            nsi.write_list(tmp_path, url, onsala, jive, via="serve", loss_warn=0.001, loss_fail=0.01)
+            nsi.write_list(
+                tmp_path, url, onsala, jive, via="serve", loss_warn=0.001, loss_fail=0.01
+            )
             for fault in faults:
                 net.plant(fault)
             with reachable_from(net.near, url):
