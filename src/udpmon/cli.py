@@ -18,11 +18,13 @@ from udpmon import __version__
 from udpmon.base.errors import EXIT_NOT_MEASURED, UdpmonError, abridged
 
 COMMANDS = {
+    "preflight": "give go or no-go for a whole experiment, from its VEX schedule",
     "schedule": "list each station's times and modes in a VEX schedule",
     "run": "measure a path against 'udpmon serve'",
     "serve": "be the far end on a host without pScheduler",
     "send": "stream to a recorder or to the original UDPmon",
     "recv": "measure a stream from a sampler, a recorder or the original UDPmon",
+    "circuit": "list, book, accept and release circuits",
     "hold": "keep tests off this host while it observes",
     "doctor": "check this host and the installation",
     "history": "list the runs in an archive",
@@ -53,7 +55,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 
 def _top_parser() -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:<9} {job}" for name, job in COMMANDS.items())
+    listing = "\n".join(f"  {name:<10} {job}" for name, job in COMMANDS.items())
     parser = _Parser(
         prog="udpmon",
         description="Will this path carry this observing mode?",

@@ -7,6 +7,7 @@ from typing import Callable, Sequence
 
 from udpmon.analysis.merge import failure
 from udpmon.base.errors import UdpmonError
+from udpmon.base.hosts import as_address
 from udpmon.base.jsonio import Json
 from udpmon.model.finding import inconclusive
 from udpmon.model.spec import Spec
@@ -14,7 +15,7 @@ from udpmon.network import specs
 from udpmon.network.model import Path, Settings
 from udpmon.perfsonar import task
 from udpmon.perfsonar.mesh import archives
-from udpmon.run import third_party
+from udpmon.run import client, third_party
 from udpmon.views.results import as_json, merged
 
 
@@ -35,7 +36,7 @@ class Dispatcher:
         """
         try:
             if self.settings.via == "serve":
-                with third_party.open_run(spec, self.stop) as whole:
+                with self._open(spec) as whole:
                     return merged(spec, whole.measure())
             trust = task.Trust(self.verify_tls, "with --verify-tls")
             lead = spec.nodes[0].host if spec.nodes[0] else spec.source or ""
@@ -43,3 +44,10 @@ class Dispatcher:
             return task.run(spec, trust, lambda: bool(self.stop()), archives=wanted)
         except UdpmonError as error:
             return as_json(failure(spec, inconclusive("not-run", why=str(error).rstrip("."))))
+
+    def _open(self, spec: Spec) -> client.Run:
+        """Every loopback address is this host's, yet each may be a station with its own server."""
+        source = as_address(spec.source or "")
+        if source and source.is_loopback:
+            return third_party.ThirdPartyRun(spec, stop=self.stop)
+        return third_party.open_run(spec, self.stop)

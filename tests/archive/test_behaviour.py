@@ -15,6 +15,7 @@ from udpmon.archive import Query, RunRefused, Series, esmond_api, opensearch
 from udpmon.archive.conform import result_schema
 
 OTHER_MODE = "VDIF_8000-4096-16-2"
+SEVERAL = {SENDER: MODE, "b.example": MODE, "c.example": OTHER_MODE}
 
 
 def ids(runs):
@@ -245,3 +246,23 @@ def test_why_finds_a_reroute(place, archive, pair, capsys):
     assert cli.main(["why", pair.receiver, "--archive", place.location]) == 0
     said = capsys.readouterr().out
     assert "by 192.0.2.9; then by 192.0.2.77" in said and "from 10 ms to 30 ms" in said
+
+
+def test_a_run_of_several_senders_is_found_under_each(archive, pair):
+    """The series' name is cut before the last sender, as a long one is."""
+    parts = [{"sender": name, "offered": {"mode": mode}} for name, mode in SEVERAL.items()]
+    joint = {
+        **pair.result(start=START + 60),
+        "series": f"{MODE}+with=b.1f",
+        "paths": {"json": parts},
+    }
+    alone = {**pair.result(start=START), "sender": "c.example"}
+    store_all(archive, [joint, alone])
+
+    def found(sender, **more):
+        return ids(archive.summaries(Query(sender, pair.receiver, joint=True, **more)))
+
+    assert (found(SENDER), found("c.example")) == (ids([joint]), ids([joint, alone]))
+    assert found("c.example", mode=OTHER_MODE) == ids([joint]) == found("c.example", limit=1)
+    assert found("d.example") == found("b.example", mode=OTHER_MODE) == []
+    assert archive.latest("c.example", pair.receiver) == alone

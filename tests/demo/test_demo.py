@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import pytest
@@ -54,6 +55,8 @@ def test_real_runs_with_the_stock_socket_buffer(tmp_path, monkeypatch, capsys):
     said = capsys.readouterr().out
     assert "Sending VDIF_1000-128-4-2" in said and "Verdict: " in said
     assert "sudo sysctl -w net.core.rmem_max=67108864" in said
+    assert re.search(r"^Ys +no-go +VDIF_1000-32-4-2 needs an MTU of 1068", said, re.MULTILINE)
+    assert "Preflight of DEMO" in (demo.FOLDER / "preflight.html").read_text()
     site = next(shlex.split(line) for line in said.splitlines() if " site --archive" in line)
     archive, listed = open_archive(site[-3]), stations.load(site[-1])
     lossy, idle = (archive.latest(*cell.key) for cell in listed.cells())

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import heapq
 from abc import ABC, abstractmethod
 from itertools import islice
 from typing import Iterator, NamedTuple
 
 from udpmon.archive.errors import RunRefused
-from udpmon.archive.runs import MICROSECONDS, mode_of, order, start_us
+from udpmon.archive.runs import MICROSECONDS, mode_of, order, sender_modes, start_us
 from udpmon.base.jsonio import Json
+from udpmon.model.series import WITH
 
 _END_OF_TIME_S = 2**32
 
@@ -34,6 +36,7 @@ class Query(NamedTuple):
     since: float | None = None  # Unix seconds; a run that starts then is included
     until: float | None = None  # Unix seconds; a run that starts then is not
     limit: int | None = None
+    joint: bool = False  # A history also has the runs in which the sender was one of several.
 
     def names(self) -> dict[str, str]:
         """The fields of Series that this query fixes."""
@@ -123,7 +126,23 @@ class Archive(ABC):
         self.close()
 
     def _limited(self, query: Query, whole: bool) -> Iterator[Json]:
-        return islice(self._runs(query, whole), query.limit) if _can_match(query) else iter(())
+        if not _can_match(query):
+            return iter(())
+        streams = [self._runs(each, whole) for each in (query, *self._led_by_others(query))]
+        return islice(heapq.merge(*streams, key=order, reverse=True), query.limit)
+
+    def _led_by_others(self, query: Query) -> Iterator[Query]:
+        """A run is filed under its first sender. These find those that this sender joined."""
+        if not (query.joint and query.sender):
+            return
+        for one in self._series(query._replace(sender=None, mode=None, since=None, until=None)):
+            if WITH in one.series and one.sender != query.sender:
+                own = query._replace(**{**one._asdict(), "mode": None})
+                # Every run of a series has the same senders, but a long name does not list them.
+                run = next(self._runs(own._replace(limit=1), whole=True), {})
+                modes = sender_modes(run)
+                if query.sender in modes and query.mode in (None, modes[query.sender]):
+                    yield own
 
     @abstractmethod
     def _store(self, result: Json, record: Json) -> bool:

@@ -46,6 +46,12 @@ def mode_of(result: Json) -> str | None:
         return None
 
 
+def sender_modes(result: Json) -> dict[str, str | None]:
+    """The senders of a whole result that has several, each with its mode."""
+    paths = lookup(result, "paths.json") or ()
+    return {path["sender"]: lookup(path, "offered.mode") for path in paths if "sender" in path}
+
+
 def summary_keys() -> list[str]:
     """The top-level keys that a summary keeps. The result's schema lists them."""
     keys: list[str] = schema.read("result")["x-summary"]

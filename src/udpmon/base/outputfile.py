@@ -30,7 +30,7 @@ class OutputFile:
         """Returns whether it worked. A full disk is reported once, and does not end the run."""
         draft = self._path if self._special else f"{self._path}.{os.getpid()}.new"
         try:
-            with open(draft, "w", encoding="ascii") as file:
+            with open(draft, "w", encoding="utf-8") as file:
                 file.writelines(lines)
                 if not self._special:
                     file.flush()

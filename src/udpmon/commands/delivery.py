@@ -83,13 +83,21 @@ class Snapshots:
             return keep(self._output, result)
 
 
-def deliver(command: str, args: argparse.Namespace, result: Json, kept: Sequence[bool]) -> int:
+def deliver(
+    command: str,
+    args: argparse.Namespace,
+    result: Json,
+    kept: Sequence[bool],
+    shown: Callable[[Json], Json] = lambda result: result,
+) -> int:
     """Print and archive the result, and give the exit status.
 
     `kept` says whether each file was written. They come first: a closed stdout must not cost them.
     """
     try:
-        print(dumps(result, 2) if args.json else text.render(result).rstrip("\n"), flush=True)
+        print(
+            dumps(result, 2) if args.json else text.render(shown(result)).rstrip("\n"), flush=True
+        )
     finally:
         archived = archive(command, args, result)
     status = State.named(result["verdict"]["state"]).exit_status

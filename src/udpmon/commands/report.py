@@ -10,6 +10,7 @@ from udpmon.archive import RunRefused
 from udpmon.archive.files import read_results
 from udpmon.base.errors import EXIT_OK, InputError
 from udpmon.base.jsonio import Json
+from udpmon.commands import naming
 from udpmon.views.extra import require
 from udpmon.views.text import printable
 
@@ -40,11 +41,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot", metavar="NAME", help="which plot, such as rate, loss or gaps; default: the first"
     )
+    naming.add_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     require("udpmon.views.report", "matplotlib")
-    results = [result for name in args.files for result in _read(name)]
+    names = naming.Names.of(args.stations)
+    results = [names.shown(result) for name in args.files for result in _read(name)]
     if not 1 <= len(results) <= _MOST_RUNS:
         raise InputError(f"a report takes 1 to {_MOST_RUNS} runs, not {len(results)}")
     content = _content(results, Path(args.out).suffix.lower()[1:], args.plot)

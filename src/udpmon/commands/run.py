@@ -11,7 +11,7 @@ from udpmon.analysis import detail
 from udpmon.analysis.segments import conclude
 from udpmon.base.errors import EXIT_NOT_MEASURED, InputError
 from udpmon.base.outputfile import OutputFile
-from udpmon.commands import delivery
+from udpmon.commands import delivery, naming
 from udpmon.model import options
 from udpmon.model.load import load
 from udpmon.model.observation import Observation
@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "exit status: 0 pass, warn or idle; 1 fail; 2 bad input; 3 inconclusive or not measured"
     )
     options.add_options(parser)
+    naming.add_option(parser)
     group = parser.add_argument_group("segments")
     group.add_argument(
         "--via",
@@ -82,7 +83,9 @@ def _detail(args: argparse.Namespace, plan: Plan) -> Detail:
 
 
 def run(args: argparse.Namespace) -> int:
-    spec = load(options.spec_from_args(args))
+    names = naming.Names.of(args.stations, to_send=True)
+    spec = load(names.resolved(options.spec_from_args(args)))
+    args.via = list(map(names.address, args.via))
     plan = build(spec)
     wanted = _detail(args, plan)
     parts = segments.specs(spec, args.via, args.via_node) if args.via or args.via_node else []
@@ -101,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
     for warning in [] if vetoed or args.no_progress else plan.warnings():
         print(f"udpmon run: this run cannot pass. {sentence(warning)}", file=sys.stderr, flush=True)
     if parts:
-        return _run_segments(args, spec, parts, output)
+        return _run_segments(args, spec, parts, output, names)
     snapshots = delivery.Snapshots(output)
 
     def keep(so_far: Observations) -> None:
@@ -113,14 +116,20 @@ def run(args: argparse.Namespace) -> int:
         observations = whole.measure()
         result = merged(spec, observations)
         try:
-            status = delivery.deliver("run", args, result, [snapshots.keep_last(result)])
+            status = delivery.deliver(
+                "run", args, result, [snapshots.keep_last(result)], names.shown
+            )
         finally:  # A closed stdout must not cost the logs.
             logs_kept = _keep_logs(whole, observations, times, lost)
     return status if logs_kept else status or EXIT_NOT_MEASURED
 
 
 def _run_segments(
-    args: argparse.Namespace, spec: Spec, parts: list[Spec], output: OutputFile | None
+    args: argparse.Namespace,
+    spec: Spec,
+    parts: list[Spec],
+    output: OutputFile | None,
+    names: naming.Names,
 ) -> int:
     def begin(run: Spec) -> client.Extras:
         if not args.no_progress:
@@ -136,7 +145,7 @@ def _run_segments(
         elif tried:
             kept.append(delivery.archive("run", args, as_json(result)))
     whole = as_json(replace(results[0], segments=conclude(spec, results[0], results[1:])))
-    return delivery.deliver("run", args, whole, [*kept, delivery.keep(output, whole)])
+    return delivery.deliver("run", args, whole, [*kept, delivery.keep(output, whole)], names.shown)
 
 
 def _keep_logs(

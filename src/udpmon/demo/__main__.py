@@ -11,7 +11,7 @@ from pathlib import Path
 from udpmon.archive import Archive, open_archive
 from udpmon.base.errors import EXIT_FAIL, EXIT_NOT_MEASURED, EXIT_OK, UdpmonError
 from udpmon.base.jsonio import Json, dumps
-from udpmon.demo import loopback, mesh, stream
+from udpmon.demo import loopback, mesh, preflight, stream
 from udpmon.model.state import State
 from udpmon.views import states, summary, text
 from udpmon.views.phrases import fill
@@ -42,6 +42,7 @@ def _demo(archive: Archive) -> int:
     print(f"\n{text.render(result)}")
     status = _STATUSES.get(states.label(result), EXIT_OK)
     if status == EXIT_OK:
+        _preflight()
         _mesh(archive)
         _diagnosis(archive)
         _say_what_next()
@@ -49,6 +50,11 @@ def _demo(archive: Archive) -> int:
     if advice:
         print(f"\n{advice}")
     return status
+
+
+def _preflight() -> None:
+    print(f"Now the preflight of an experiment, from its schedule, {FOLDER / 'demo.vex'}.\n")
+    print(preflight.run(FOLDER, FOLDER / "preflight.sqlite"))
 
 
 def _mesh(archive: Archive) -> None:
@@ -85,7 +91,8 @@ def _say_what_next() -> None:
     else:
         udpmon = f"{shlex.quote(sys.executable)} -m udpmon"
     print(
-        "\nTo see the mesh, run this and open http://127.0.0.1:8233/\n"
+        f"\nThe preflight's page for the operators is {FOLDER / 'preflight.html'}\n"
+        "To see the mesh, run this and open http://127.0.0.1:8233/\n"
         f"    {udpmon} site --archive {ARCHIVE} --stations {STATIONS}\n"
         "To plot the faulty path into one file:\n"
         f"    {udpmon} report {RESULT} --out {FOLDER / 'lossy.html'}"

@@ -31,11 +31,12 @@ class Rates:
 
 @dataclass
 class Offered:
-    packet_size: Optional[int]  # Senders that differ in one of these two have it in their own rows.
-    spacing_us: Optional[float]
     flows: int
     duration_s: float
     ip_version: int
+    # Senders that differ in one of the next three have it in their own rows.
+    packet_size: Optional[int] = None
+    spacing_us: Optional[float] = None
     mode: Optional[str] = None
     rates: Rates = records.inline()
 

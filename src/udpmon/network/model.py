@@ -52,6 +52,10 @@ class Station:
         return self.circuit_address or self.host
 
     @property
+    def label(self) -> str:
+        return f"{self.name} ({self.code})" if self.code not in (None, self.name) else self.name
+
+    @property
     def sends(self) -> bool:
         return self.role != "correlator"
 

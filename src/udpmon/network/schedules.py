@@ -55,7 +55,7 @@ def observing(
         elif not any(station for station, _ in found):
             notes.append(f"no station has a code of {path}, so it keeps no test away")
     return tuple(
-        replace(each, observing=tuple(sorted({*each.observing, *added.get(each.id, ())})))
+        replace(each, observing=tuple(sorted([*each.observing, *added.get(each.id, ())])))
         for each in stations
     )
 

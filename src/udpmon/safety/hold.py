@@ -1,4 +1,4 @@
-"""The hold: a file that keeps every test off this host until a stated time."""
+"""The hold: a file that keeps every test off this host at stated times."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import os
 import stat
 import time
 from contextlib import suppress
+from typing import Iterable
 
-from udpmon.base import jsonfile
+from udpmon.base import jsonfile, windows
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.jsonio import dumps
 from udpmon.base.times import iso_time, parse_time
+from udpmon.base.windows import Window
 
 SYSTEM_PATH = "/var/lib/udpmon/hold/hold.json"
+NOW = 0.0  # The start of a hold that began when it was placed, whatever the clock does since.
 
 
 def path() -> str:
@@ -22,31 +25,55 @@ def path() -> str:
 def active(now: float | None = None) -> str | None:
     """A sentence that says why this host is held, or None. An unreadable file counts as a hold."""
     try:
-        until = _read_until()
-    except FileNotFoundError:
-        return None
+        held = _read()
     except (OSError, ValueError, InputError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         return (
             f"The host counts as held, because {path()} cannot be read: {cause}."
             " 'udpmon hold --release' clears it."
         )
-    if until <= (time.time() if now is None else now):
-        return None
-    return f"The host is held for an observation until {iso_time(until)}."
+    now = time.time() if now is None else now
+    until = next((end for start, end in held if start <= now < end), None)
+    return (
+        None if until is None else f"The host is held for an observation until {iso_time(until)}."
+    )
 
 
-def _read_until() -> float:
-    record = jsonfile.read_strictly(path())
+def booked(now: float) -> list[Window]:
+    """The holds that have not ended. An unreadable file has none that could be kept."""
+    try:
+        return [window for window in _read() if window[1] > now]
+    except (OSError, ValueError, InputError):
+        return []
+
+
+def _read() -> tuple[Window, ...]:
+    try:
+        record = jsonfile.read_strictly(path())
+    except FileNotFoundError:
+        return ()
     if not isinstance(record, dict) or record.get("schema") != 1 or "until" not in record:
         raise ValueError("it is not a hold of schema 1")
-    return parse_time(str(record["until"]))
+    if "windows" in record:
+        return windows.union(windows.parse_windows(str(record["windows"])))
+    return ((NOW, parse_time(str(record["until"]))),)
 
 
 def place(until: float) -> None:
-    """Hold the host. The file is replaced atomically, and every user can read it."""
+    """Hold the host from now. That takes the place of a hold under way, but not of later ones."""
+    now = time.time()
+    write([(NOW, until), *(window for window in booked(now) if window[0] > now)])
+
+
+def write(held: Iterable[Window]) -> None:
+    """The file is replaced atomically, and every user can read it."""
     import tempfile
 
+    merged = windows.union(held)
+    # A release that knows no windows reads `until` alone, and so errs on the side of holding.
+    record = {"schema": 1, "until": iso_time(merged[-1][1])}
+    if merged != ((NOW, merged[-1][1]),):
+        record["windows"] = windows.iso_windows(merged)
     folder = os.path.dirname(os.path.abspath(path()))
     previous_umask = os.umask(0o022)
     try:
@@ -54,7 +81,7 @@ def place(until: float) -> None:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".new-") as scratch:
             draft = os.path.join(scratch, "hold")
             with open(draft, "w", encoding="ascii") as file:
-                file.write(dumps({"schema": 1, "until": iso_time(until)}) + "\n")
+                file.write(dumps(record) + "\n")
                 file.flush()
                 os.fsync(file.fileno())
             os.replace(draft, path())

@@ -14,7 +14,7 @@ from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.hosts import as_address
 from udpmon.site import state
 from udpmon.site.views import account, listing, overview, pair, run, start, wording
-from udpmon.views.report import article
+from udpmon.views.report import STYLE_SHEET, article
 
 _LARGEST_FORM_BYTES = 64 * 1024
 _POLICY = (
@@ -53,7 +53,7 @@ def create_app(site: state.Site) -> flask.Flask:
     app.context_processor(account.context)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(UdpmonError, _own_error)
-    app.add_url_rule("/static/report.css", "style", lambda: flask.send_file(article.STYLE_SHEET))
+    app.add_url_rule("/static/report.css", "style", lambda: flask.send_file(STYLE_SHEET))
     for module in (overview, pair, run, listing, account, start):
         app.register_blueprint(module.pages)
     return app

@@ -85,6 +85,11 @@ def _paths(result: Json) -> str:
     return f"{count}, summed below; the hosts are those of the first" if count else ""
 
 
+def _named(label: str) -> Callable[[Json], str]:
+    """`views.names` adds such a key, if there is a station list."""
+    return lambda result: f"{{{label}}} at {{}}" if label in result else "{}"
+
+
 def _flows(result: Json) -> str:
     return "" if lookup(result, "offered.flows") == 1 else "{} flows"
 
@@ -102,8 +107,8 @@ _F = Figure
 
 # These say which run it is. Size and spacing change between steps, so only a stream shows them.
 RUN_FIGURES = (
-    _F("sender", "text", "Sender", csv=2),
-    _F("receiver", "text", "Receiver", csv=3),
+    _F("sender", "text", "Sender", _named("sender-label"), csv=2),
+    _F("receiver", "text", "Receiver", _named("receiver-label"), csv=3),
     _F("paths", "text", "Paths", _paths),
     _F("start", "moment", "Started", csv=1),
     _F("duration-s", "s", "Started", "ran {}", csv=9),

@@ -6,7 +6,7 @@ from typing import NamedTuple, Sequence
 
 from udpmon.base.formatting import format_count
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import figures, states
+from udpmon.views import figures, names, states
 from udpmon.views.phrases import fill, items
 
 MAX_INTERVAL_ROWS = 300
@@ -64,6 +64,7 @@ _EVIDENCE = (Column("Fault", "{kind}", numeric=False), Column("Evidence", "{text
 _PATHS = (
     Column("Sender", "{sender}", numeric=False),
     Column("Receiver", "{receiver}", numeric=False),
+    Column("Mode", "{own-mode}", numeric=False),
     _WIRE_RATES[1],
     *_COUNTS,
     _VERDICT,
@@ -77,6 +78,7 @@ _SEGMENTS = (
 )
 _FLOWS = (
     Column("Flow", "{flow}"),
+    Column("Sender", "{several:if}{sender}", numeric=False),
     Column("Throughput", "{throughput:rate}"),
     *_COUNTS,
     Column("Jitter", "{jitter:ms}"),
@@ -124,6 +126,7 @@ _OUTAGES = (
     Column("Offset", "{offset-s:precise} s"),
     Column("Length", "{duration-ms:ms}"),
     Column("Packets", "{packets:count}"),
+    Column("Sender", "{sender}", numeric=False),
     Column("Flow", "{flow}"),
 )
 _COUNTERS = (
@@ -137,9 +140,10 @@ def tables(result: Json) -> list[Table]:
     """Every table that has rows, the main one first."""
     steps = _STEPS.get(result.get("measurement", ""), ("Sweep steps", _SWEEP))
     flows, paths = items(result, "flows"), items(result, "paths")
+    flows = flows if len(flows) > max(len(paths), 1) else []
     found = (
-        _table("Segments", _SEGMENTS, items(result, "segments")),
-        _table("Paths", _PATHS, _parts(paths)),
+        _table("Segments", _SEGMENTS, list(map(_by_name, items(result, "segments")))),
+        _table("Paths", _PATHS, _parts(_with_own_modes(paths))),
         _table("Streams", _STREAMS, items(result, "streams")),
         _table("Threads", _THREADS, items(result, "threads")),
         _intervals(items(result, "intervals")),
@@ -147,8 +151,8 @@ def tables(result: Json) -> list[Table]:
         _table(*steps, _parts(items(result, "steps"))),
         _table("Round trips", _LATENCY, items(result, "latency")),
         _table("Bursts", _BURSTS, _bursts(result)),
-        _table("Flows", _FLOWS, _parts(flows if len(flows) > max(len(paths), 1) else [])),
-        _table("Outages", _OUTAGES, items(result, "outages")),
+        _table("Flows", _FLOWS, _parts([{**each, "several": bool(paths)} for each in flows])),
+        _table("Outages", _OUTAGES, _outages(result)),
         _table("Host counters (all traffic, as hints)", _COUNTERS, _counters(result)),
     )
     return [table for table in found if table.columns]
@@ -171,12 +175,34 @@ def _table(title: str, columns: Sequence[Column], sources: Sequence[Json]) -> Ta
 def _parts(parts: Sequence[Json]) -> list[Json]:
     return [
         {
-            **part,
+            **_by_name(part),
             "where": _where(part.get("loss-location", {})),
             "state": states.label(part) if "verdict" in part or "error" in part else None,
         }
         for part in parts
     ]
+
+
+def _with_own_modes(paths: Sequence[Json]) -> Sequence[Json]:
+    modes = [lookup(path, "offered.mode") for path in paths]
+    if len(set(modes)) < 2:
+        return paths
+    return [{**path, "own-mode": mode} for path, mode in zip(paths, modes)]
+
+
+def _by_name(part: Json) -> Json:
+    ends = [end for end in ("sender", "receiver") if end in part]
+    return {**part, **{end: names.end(part, end) for end in ends}}
+
+
+def _outages(result: Json) -> list[Json]:
+    """With several senders, an outage is said to be a sender's. Its flow is, too, if need be."""
+    outages, paths, flows = (items(result, key) for key in ("outages", "paths", "flows"))
+    if not paths:
+        return outages
+    senders = {flow.get("flow"): names.end(flow, "sender") for flow in flows}
+    flow_shown: Json = {} if len(flows) > len(paths) else {"flow": None}
+    return [{**each, "sender": senders.get(each.get("flow")), **flow_shown} for each in outages]
 
 
 def _evidence(result: Json) -> list[Json]:

@@ -15,8 +15,8 @@ from udpmon.network.vex.syntax import Statement
 USUAL_BITS = 2
 # The first of these that makes whole frames in a second is assumed.
 _PAYLOADS = (8000, 5000, 8192, 4000, 2000, 1280, 1000, 200, 40)
-_SAMPLE_RATES = {"ms/sec": 10**6, "ks/sec": 10**3, "gs/sec": 10**9}
-_BANDWIDTHS = {"mhz": 10**6, "khz": 10**3, "ghz": 10**9, "hz": 1}
+_SAMPLE_RATES = {"Ms/sec": 10**6, "ks/sec": 10**3, "Gs/sec": 10**9}
+_BANDWIDTHS = {"MHz": 10**6, "kHz": 10**3, "GHz": 10**9, "Hz": 1}
 _COUNT = {"": 1}
 
 

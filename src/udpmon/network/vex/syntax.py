@@ -38,10 +38,11 @@ class Statement(NamedTuple):
     def quantity(self, field: str, units: Mapping[str, int | Fraction]) -> Fraction:
         """A number of 0 or more, times the size of its unit."""
         found = _QUANTITY.fullmatch(field)
-        if not found or found[2].lower() not in units or found[1].startswith("-"):
+        size = next((units[u] for u in units if found and u.lower() == found[2].lower()), None)
+        if not found or size is None or found[1].startswith("-"):
             example = f"16 {next(iter(units))}".strip()
             raise self.fault(f"{self.key} has {quoted(field)}, and needs a value like '{example}'")
-        return Fraction(found[1]) * units[found[2].lower()]
+        return Fraction(found[1]) * size
 
 
 class Definition(NamedTuple):

@@ -8,14 +8,14 @@ from typing import NamedTuple, Sequence
 
 from werkzeug.datastructures import MultiDict
 
-from udpmon.base import schema, windows
+from udpmon.base import schema
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.model.load import load
 from udpmon.model.options import add_options, cli_to_spec
 from udpmon.model.spec import Spec
-from udpmon.network import paths, specs
 from udpmon.network.model import Mesh, Station
+from udpmon.network.restrictions import restricted
 
 _FROM_THE_LIST = (
     "source",
@@ -24,7 +24,6 @@ _FROM_THE_LIST = (
     "dest-node",
     "other-sources",
     "other-source-nodes",
-    "other-source-modes",
 )
 
 
@@ -69,7 +68,7 @@ def spec_from(form: MultiDict[str, str], mesh: Mesh, here: Station | None) -> Sp
     raw = {**mesh.settings.options, **given, **_hosts(source, dest, others, nodes=here is None)}
     if "mode" in raw and sender.code and not others:
         raw.setdefault("station", sender.code)
-    return load(_restricted(raw, [sender, *others], receiver))
+    return load(restricted(raw, [sender, *others], receiver))
 
 
 def _station(mesh: Mesh, key: str) -> Station:
@@ -98,29 +97,3 @@ def _hosts(source: Station, dest: Station, others: Sequence[Station], nodes: boo
         if others:
             hosts["other-source-nodes"] = [station.node for station in others]
     return hosts
-
-
-def _restricted(raw: Json, senders: Sequence[Station], receiver: Station) -> Json:
-    """Add the list's reservations and observing times, which a form can never lift."""
-    asked = load(raw)
-    listed = [paths.between(sender, receiver) for sender in senders]
-    restricted = dict(raw)
-    quiet = windows.union((*asked.quiet, *(window for path in listed for window in path.quiet)))
-    if quiet:
-        restricted["quiet"] = windows.iso_windows(quiet)
-    reservation = {
-        **raw.get("reservation", {}),
-        **specs.restrictions(listed[0]).get("reservation", {}),
-    }
-    booked = [asked.reservation, *(path.reservation for path in listed)]
-    timed = [each.windows for each in booked if each.windows]
-    if timed:
-        shared = timed[0]
-        for more in timed[1:]:
-            shared = windows.intersection(shared, more)
-        if not shared:
-            raise InputError("the reservations of these stations are never open at the same time")
-        reservation["windows"] = windows.iso_windows(shared)
-    if reservation:
-        restricted["reservation"] = reservation
-    return restricted

@@ -71,6 +71,7 @@ def _query(filters: dict[str, str]) -> Query:
         filters.get("series"),
         since=_midnight(filters["from"]) if "from" in filters else None,
         until=_midnight(filters["to"]) + 86400 if "to" in filters else None,
+        joint=True,
     )
 
 

@@ -16,13 +16,12 @@ from udpmon.base.formatting import format_count
 from udpmon.base.jsonio import Json, lookup
 from udpmon.model.load import load
 from udpmon.model.options import spec_to_cli
-from udpmon.views import figures, html, states, summary, tables
+from udpmon.views import figures, html, names, states, summary, tables
 from udpmon.views.phrases import fill, items, moment
 from udpmon.views.report import route, ticket
 from udpmon.views.report.plots import Plot, suitable
 
 TEMPLATES = Path(__file__).with_name("templates")
-STYLE_SHEET = Path(__file__).with_name("report.css")
 
 # A label, a figure and a remark. The first that applies of each label is shown.
 _HEADLINES = (
@@ -86,6 +85,8 @@ def article(result: Json) -> Article:
 def traffic(result: Json) -> str:
     """What was sent, in a few words."""
     mode = lookup(result, "offered.mode") or lookup(result, "spec.json.mode")
+    if lookup(result, "spec.json.other-source-modes") and not lookup(result, "offered.mode"):
+        mode = "a mode for each sender"
     if result["measurement"] != "stream":
         return f"{result['measurement']}, {mode}" if mode else str(result["measurement"])
     bursts = fill(" in bursts of {bursts.size:count}", result)
@@ -100,6 +101,7 @@ def add_template_helpers(environment: jinja2.Environment) -> None:
     environment.globals.update(helpers)
     environment.filters.update(
         moment=moment,
+        end=names.end,
         count_text=format_count,
         table=lambda table: Markup(_micro(html.table_markup(table))),
         rows=lambda rows: Markup(_micro(html.rows_markup(rows))),

@@ -9,7 +9,8 @@ import jinja2
 from markupsafe import Markup
 
 from udpmon.base.jsonio import Json
-from udpmon.views.report.article import STYLE_SHEET, TEMPLATES, add_template_helpers, article
+from udpmon.views.report import STYLE_SHEET
+from udpmon.views.report.article import TEMPLATES, add_template_helpers, article
 from udpmon.views.report.plots import Plot
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from udpmon.base.jsonio import Json, lookup
+from udpmon.views import names
 from udpmon.views.phrases import fill, items
 
 
@@ -30,7 +31,7 @@ def drawings(result: Json) -> list[Drawing]:
     found: list[Drawing] = []
     paths = items(result, "paths")
     for path in paths or [result]:
-        title = fill("From {sender}", path) if paths else ""
+        title = f"From {names.end(path, 'sender')}" if paths else ""
         faults = lookup(path, "diagnosis.faults") or []
         if faults or lookup(path, "route.forward"):
             stops = _stops(path, "forward", "sender", "receiver")

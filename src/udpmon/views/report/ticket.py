@@ -6,7 +6,7 @@ from typing import Iterator, Sequence
 
 from udpmon.base.jsonio import Json, lookup
 from udpmon.model.state import State
-from udpmon.views import states, summary
+from udpmon.views import names, states, summary
 from udpmon.views.phrases import fill, items, moment
 
 _MOST_PORTS_NAMED = 4
@@ -47,7 +47,7 @@ def _ports(ports: Sequence[int]) -> str:
 
 
 def _host(path: Json, end: str) -> str:
-    name, address = path.get(end, f"the {end}"), lookup(path, f"hosts.{end}.address")
+    name, address = names.end(path, end) or f"the {end}", lookup(path, f"hosts.{end}.address")
     return f"{address} ({name})" if address and address != name else str(name)
 
 
@@ -93,7 +93,7 @@ def _route(path: Json, several: bool) -> str:
     hops = lookup(path, "route.forward")
     if not hops:
         return ""
-    whose = fill(" from {sender}", path) if several else ""
+    whose = f" from {names.end(path, 'sender')}" if several else ""
     addresses = [hop.get("address", "*") for hop in hops]
     key = " (* did not answer)" if "*" in addresses else ""
     return f"The route{whose} was {', '.join(addresses)}{key}."

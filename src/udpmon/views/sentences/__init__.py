@@ -20,22 +20,26 @@ from udpmon.base.formatting import (
 from udpmon.base.times import parse_time
 from udpmon.model.finding import Finding
 from udpmon.views.sentences import (
+    circuits,
     diagnosis,
     faults,
     notes,
     obstacles,
     one_ended,
+    preflight,
     procedures,
     segments,
     why,
 )
 
 TEMPLATES = {
+    **circuits.TEMPLATES,
     **diagnosis.TEMPLATES,
     **faults.TEMPLATES,
     **notes.TEMPLATES,
     **obstacles.TEMPLATES,
     **one_ended.TEMPLATES,
+    **preflight.TEMPLATES,
     **procedures.TEMPLATES,
     **why.TEMPLATES,
     **segments.TEMPLATES,
