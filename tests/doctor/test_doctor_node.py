@@ -11,6 +11,7 @@ import pytest
 
 from support import webserver
 from support.fakehost import DEFAULT, FOUR_GIG, named
+from support.rounds import secrets_file
 from udpmon import __version__
 from udpmon.base.errors import InputError
 from udpmon.doctor import installation, limits, meshes, peer, plugins
@@ -216,3 +217,11 @@ def test_the_archiver_must_be_able_to_write_its_folder(node, tmp_path):
     assert "cannot write" in installation.archive(node, account).text
     folder.chmod(0o755)
     assert installation.archive(node, account).state == "ok"
+
+
+def test_a_file_of_secrets_that_all_can_read_gets_its_fix(tmp_path, monkeypatch):
+    path = secrets_file(tmp_path, ["a1" * 32])
+    monkeypatch.setenv("UDPMON_SECRETS", path)
+    assert installation.secrets().state == "ok"
+    (tmp_path / "secrets.json").chmod(0o644)
+    assert installation.secrets()[1::2] == ("fail", f"sudo chmod o= {path}")

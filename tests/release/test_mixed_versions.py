@@ -14,6 +14,7 @@ import lab
 from lab.topology import RANGES
 from support import live
 from support.release import Version, stored
+from support.rounds import secrets_file
 from udpmon.demo.relay import Relay
 
 PORT = 14233
@@ -241,3 +242,17 @@ def test_a_task_of_steps(versions, ends, measurement):
     result = scheduled_run(versions, [*ends, *options])
     for part in [result] if measurement == "latency" else result["steps"]["json"]:
         assert part["packets"]["received"] == part["packets"]["sent"] > 0
+
+
+@pytest.mark.slow
+def test_a_host_with_a_secret_still_tests_the_release_but_does_not_serve_it(
+    released_tree, today, tmp_path
+):
+    released = Version(released_tree, tmp_path / "released")
+    env = {**today.env, "UDPMON_SECRETS": secrets_file(tmp_path, ["a1" * 32])}
+    old, new = live.loopback_address(), live.loopback_address()
+    with live.serving(old, released.env), live.serving(new, env, "--require-secret"):
+        assert counts(live.run(env, "--dest", old, *SHORT)) == [300, 300, 0]
+        assert "has its secret" in live.run(released.env, "--dest", new, *SHORT)["error"]
+        secrets_file(tmp_path, ["a1" * 32], servers=[old])
+        assert "It asks for no secret" in live.run(env, "--dest", old, *SHORT)["error"]

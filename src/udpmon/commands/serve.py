@@ -18,7 +18,7 @@ from udpmon.model.spec import SERVE_PORT
 from udpmon.run.engine import engine_path
 from udpmon.run.served_run import log
 from udpmon.run.server import Server
-from udpmon.safety import policy
+from udpmon.safety import policy, secret
 
 MOST_LOG_LINES_WAITING = 1000
 
@@ -46,6 +46,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
         " It must cover the client's address for control and its address under test"
         " (default on a loopback address: loopback)",
     )
+    parser.add_argument(
+        "--require-secret",
+        action="store_true",
+        help=f"also refuse a client that has none of the secrets in {secret.DEFAULT_PATH}, or in"
+        " the file that UDPMON_SECRETS names",
+    )
+
+
+def _keys() -> tuple[str, ...]:
+    secrets = secret.load()
+    if not secrets.readable:
+        raise UdpmonError(f"--require-secret: this user cannot read {secrets.path}")
+    if not secrets.keys:
+        raise InputError(
+            f"--require-secret: there is no {secrets.path}. Install the one that 'udpmon mesh'"
+            " wrote, or name another file in UDPMON_SECRETS"
+        )
+    return secrets.keys
 
 
 def _open(args: argparse.Namespace) -> Server:
@@ -60,8 +78,9 @@ def _open(args: argparse.Namespace) -> Server:
     allow = [peer for given in args.allow or ["127.0.0.0/8,::1"] for peer in given.split(",")]
     policy.load(allow)  # A fault in either is better found now than by the first client.
     engine_path()
+    keys = _keys() if args.require_secret else ()
     try:
-        return Server(str(address), args.port, allow)
+        return Server(str(address), args.port, allow, keys)
     except OSError as error:
         if error.errno == errno.EADDRNOTAVAIL:
             raise InputError(f"{address} is not an address of this host") from None

@@ -51,4 +51,5 @@ def _safety(host: Host, stream: Stream, address: str | None) -> Iterator[Finding
         yield closed or peer.permission(host, site_policy, stream, address)
     if host.is_node():
         yield from limits.check(host, site_policy)
+    yield from filter(None, [installation.secrets()])
     yield installation.held()

@@ -12,10 +12,11 @@ from shlex import quote
 from udpmon import __version__
 from udpmon.archive.config import Config, config_path, load_config
 from udpmon.base.errors import EXIT_BAD_INPUT, UdpmonError
+from udpmon.base.formatting import format_count
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding, sentence
 from udpmon.doctor.host import Host
 from udpmon.run.engine import engine_path
-from udpmon.safety import hold
+from udpmon.safety import hold, secret
 from udpmon.safety.policy import DEFAULT_PATH
 
 # Each module's package on Debian, and on EL.
@@ -69,6 +70,23 @@ def held() -> Finding:
             "hold", FAIL if fix else WARN, text, f"sudo {fix}" if fix else "unset UDPMON_HOLD"
         )
     return Finding("hold", OK, "The host is not held.")
+
+
+def secrets() -> Finding | None:
+    """The file of secrets, if this host has one."""
+    try:
+        found = secret.load()
+    except UdpmonError as error:
+        text, _, fix = sentence(error).partition(" Run: ")
+        path = os.environ.get("UDPMON_SECRETS") or secret.DEFAULT_PATH
+        return Finding(
+            "secret", FAIL, text, f"sudo {fix[:-1]}" if fix else f"sudoedit {quote(path)}"
+        )
+    if not found.readable:
+        text = f"This user cannot read {found.path}, so a server that asks for a secret refuses it."
+        return Finding("secret", UNKNOWN, text)
+    text = f"{found.path} has {format_count(len(found.keys), 'secret')}."
+    return Finding("secret", OK, text) if found.keys else None
 
 
 def archive(host: Host, account: str = "pscheduler") -> Finding:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hmac
 import select
 import socket
+import struct
 import time
 from contextlib import suppress
 
@@ -30,6 +32,21 @@ class Closed(Broken):
     """The other side, or a firewall on the way, has closed or reset the connection."""
 
 
+class Reset(Closed):
+    """It was a reset. A process that ends or is killed closes its connections in order."""
+
+
+class _Seal:
+    """The codes of one direction's messages. Each depends on the message and on its place."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key, self._messages = key, 0
+
+    def next_code(self, text: bytes) -> bytes:
+        self._messages += 1
+        return hmac.digest(self._key, b"%d %b" % (self._messages, text), "sha256").hex().encode()
+
+
 def limit_segments(connection: socket.socket, size: int) -> None:
     """Before a socket connects or listens, this limits the segments in both directions."""
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, size)
@@ -46,7 +63,13 @@ class Channel:
         self._incoming = bytearray()
         self._searched = 0
         self._outgoing = bytearray()
+        self._sending: _Seal | None = None
+        self._receiving: _Seal | None = None
         self.received_at = self.sent_at = time.monotonic()
+
+    def seal(self, sending_key: bytes, receiving_key: bytes) -> None:
+        """From now on every line starts with a code, and one without the right code is refused."""
+        self._sending, self._receiving = _Seal(sending_key), _Seal(receiving_key)
 
     def endure(self, seconds: float) -> None:
         """Keeps the connection through an outage, and in firewalls' tables without heartbeats."""
@@ -65,7 +88,10 @@ class Channel:
 
     def send(self, message: object, timeout_s: float = 0.0) -> bool:
         """Queues a record. Returns whether everything has left; a fault shows in `receive`."""
-        self._outgoing += dumps(records.write(message)).encode("ascii") + b"\n"
+        text = dumps(records.write(message)).encode("ascii")
+        if self._sending:
+            self._outgoing += self._sending.next_code(text) + b" "
+        self._outgoing += text + b"\n"
         self.sent_at = time.monotonic()
         return self.flush(timeout_s)
 
@@ -96,7 +122,7 @@ class Channel:
             try:
                 chunk = self._connection.recv(1 << 16)
             except OSError as error:
-                kind = Closed if isinstance(error, ConnectionError) else Broken
+                kind = Reset if isinstance(error, ConnectionError) else Broken
                 raise kind(f"the connection broke: {error.strerror}") from None
             if not chunk:
                 raise Closed("it closed the connection")
@@ -107,11 +133,18 @@ class Channel:
         line = bytes(self._incoming[:end])
         del self._incoming[: end + 1]
         self._searched = 0
+        if self._receiving:
+            code, _, line = line.partition(b" ")
+            if not hmac.compare_digest(code, self._receiving.next_code(line)):
+                raise Broken("a message was altered on the way")
         with suppress(ValueError):
             message = loads(line)
             if isinstance(message, dict):
                 return records.Event(message)
         raise ChannelError(NOT_OURS)
+
+    def reset_on_close(self) -> None:
+        self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
     def close(self) -> None:
         # Unread bytes would turn the close into a reset, which can discard our last message.

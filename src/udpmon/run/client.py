@@ -20,6 +20,7 @@ from udpmon.run import addresses, nodes, patience, supervisor
 from udpmon.run.job import TOKEN_BYTES, Detail, Gate, Job
 from udpmon.run.messages import FIRST_PROTOCOL, PROTOCOL, Request
 from udpmon.run.remote import CONNECT_SECONDS, POLL_SECONDS, Remote
+from udpmon.safety.secret import Secrets
 
 READY_SECONDS = 6.0
 STOPPED_RESULT_SECONDS = 3.0
@@ -69,6 +70,7 @@ class Run:
         deadline: float | None = None,
         stop: Callable[[], str | None] = lambda: None,
         extras: Extras | None = None,
+        secrets: Secrets | None = None,
     ) -> None:
         """`start` and `deadline` are Unix times. Nothing is waited for beyond a deadline."""
         self.spec, self._extras, self._plan = spec, extras or Extras(), plan.build(spec)
@@ -79,7 +81,8 @@ class Run:
         self._job = Job(spec, 0, os.urandom(TOKEN_BYTES), start, deadline, policy, stop)
         self._found: dict[str, str] = {}
         self.remotes = [
-            Remote(number) for number in range(self.first_remote, len(self._plan.hosts))
+            Remote(number, secrets or Secrets())
+            for number in range(self.first_remote, len(self._plan.hosts))
         ]
         # Without these there is nothing to measure. Of several senders, any may be missing.
         self._essential = [] if spec.other_sources and spec.reverse else self.remotes[:1]
@@ -288,6 +291,9 @@ def run(
     deadline: float | None = None,
     stop: Callable[[], str | None] = lambda: None,
 ) -> Observations:
-    """Makes a whole run that has no packet logs. `Run` describes the arguments."""
+    """Makes a whole run that has no packet logs. `Run` describes the arguments.
+
+    This is for pScheduler, whose tasks may be a stranger's, so it offers no secret.
+    """
     with Run(spec, policy, start, deadline, stop) as whole:
         return whole.measure()

@@ -113,7 +113,8 @@ class Listener(Endpoint):
         if error.what != "cannot listen":
             return super().explain(error)
         fix = {
-            errno.EADDRINUSE: "Stop the program that holds it, or give another --data-port.",
+            errno.EADDRINUSE: "Stop the program that holds it, or give another --data-port."
+            " To count beside a recorder, use 'udpmon watch'.",
             errno.EACCES: "Give a --data-port above 1023.",
         }.get(error.errno or 0, "Check --listen.")
         where = f"UDP port {self.job.spec.data_port} of {self.addresses.listen}"

@@ -1,7 +1,7 @@
 """The messages of the control connection. docs/develop/control.md describes the exchange."""
 
-from dataclasses import dataclass
-from typing import Dict, Optional, Tuple
+from dataclasses import dataclass, field
+from typing import Dict, List, Optional, Tuple
 
 from udpmon.model.observation import Observation
 
@@ -17,6 +17,22 @@ class Opening:
 
     udpmon: int = 0  # the lowest protocol in which the message means what it should
     resume: Optional[str] = None
+    nonce: Optional[str] = None
+
+
+@dataclass
+class Hello:
+    """A client that has secrets sends this before its request."""
+
+    udpmon: int
+    nonce: str
+
+
+@dataclass
+class Proof:
+    """The client's answer to a server that has proved one of its secrets."""
+
+    proof: str = ""
 
 
 @dataclass
@@ -69,6 +85,8 @@ class Answer:
     """Any message from the server."""
 
     error: Optional[str] = None
+    nonce: Optional[str] = None  # answers a `Hello`
+    proofs: List[str] = field(default_factory=list)  # with `nonce`: one for each of its secrets
     ready: bool = False
     resumable: bool = False  # with `ready`
     heartbeat: bool = False

@@ -15,6 +15,7 @@ class Control(NamedTuple):
     address: str
     port: int
     source: str | None  # None lets the route choose
+    names: tuple[str, ...] = ()  # what the spec calls the server's host
 
 
 def own_node(spec: Spec) -> str | None:
@@ -43,7 +44,8 @@ def direct(spec: Spec, participant: int, found: Mapping[str, str]) -> Control:
     address = found[host]
     if node and node.host != host:
         address = addresses.look_up([node.host], None)[1][node.host]
-    return Control(address, (node and node.port) or spec.single_ended_port, None)
+    port = (node and node.port) or spec.single_ended_port
+    return Control(address, port, None, (host, node.host) if node else (host,))
 
 
 def control(spec: Spec, participant: int, found: Mapping[str, str]) -> Control:

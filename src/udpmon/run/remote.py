@@ -15,13 +15,15 @@ from udpmon.base.errors import UdpmonError
 from udpmon.base.records import FormatError
 from udpmon.model.observation import SCHEMA, Observation
 from udpmon.model.progress import Progress
-from udpmon.run import channel, packet_logs, patience
+from udpmon.run import channel, handshake, packet_logs, patience
 from udpmon.run.addresses import family_of
 from udpmon.run.channel import Broken, Channel, ChannelError, Closed
 from udpmon.run.messages import FIRST_PROTOCOL_ONLY, PROTOCOL, Answer, Order, Request, Resume
 from udpmon.run.nodes import Control
+from udpmon.safety.secret import Secrets
 
 CONNECT_SECONDS = 3.0
+GREETED_SECONDS = 4.5  # to connect and greet; the other servers wait 5 s for their requests
 RETRY_SECONDS = 0.5
 POLL_SECONDS = 0.1
 REFUSALS = 3  # of new connections in a row, which show that no server is there any more
@@ -31,13 +33,17 @@ _TOO_OLD = (
     "It runs udpmon 1.0.0, which is too old for this run: it cannot send for a third host, test"
     " another address than that of the control connection, or read spec schema 2. Upgrade it."
 )
+_NO_PROOF = (
+    "It asks for no secret, and so cannot show that it is the host that it should be. Start it with"
+    ' --require-secret (udpmon 1.1.0 or later), or take it out of "servers" in {}.'
+)
 
 
 class Remote:
     """Whatever goes wrong with the server becomes its result."""
 
-    def __init__(self, number: int) -> None:
-        self.number = number
+    def __init__(self, number: int, secrets: Secrets) -> None:
+        self.number, self._secrets = number, secrets
         self.control: Control | None = None  # once it is connected, with the source filled in
         self.snapshot: Observation | None = None
         self.progress: Progress | None = None
@@ -51,7 +57,7 @@ class Remote:
         self._channel: Channel | None = None
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
-        self._resumable = self._stopping = False
+        self._resumable = self._stopping = self._sealed = False
         self._delivered = self._refusals = 0
 
     @property
@@ -81,17 +87,39 @@ class Remote:
     def connect(self, control: Control, seconds: float) -> None:
         """Opens the first connection, for a run of this length."""
         try:
-            connection = _connect(control, channel.SEGMENT_BYTES)
+            self._open(control)
         except OSError as error:
             self.fail(
                 f"Cannot connect to TCP port {control.port} of {control.address}:"
                 f" {error.strerror or 'timed out'}."
                 " Start 'udpmon serve' there, and check the firewall."
             )
-            return
-        self.control = control._replace(source=connection.getsockname()[0])
-        self._channel = Channel(connection, LARGEST_ANSWER)
-        self._channel.endure(seconds + patience.STALLED)
+        except handshake.Refused as error:
+            self.fail(str(error)[:2000])
+        except UdpmonError as error:
+            self.fail(f"'udpmon serve' could not be greeted: {error}. Is it udpmon?")
+        else:
+            assert self._channel
+            self._channel.endure(seconds + patience.STALLED)
+
+    def _open(self, control: Control, greet: bool = True) -> None:
+        deadline, secrets = time.monotonic() + GREETED_SECONDS, self._secrets
+        must_prove = not {control.address, *control.names}.isdisjoint(secrets.servers)
+        connection = _connect(control, channel.SEGMENT_BYTES)
+        source = connection.getsockname()[0]
+        self._channel = line = Channel(connection, LARGEST_ANSWER)
+        try:
+            if greet and secrets.keys:
+                self._sealed = handshake.greet(line, secrets, deadline - time.monotonic())
+        except handshake.NotUnderstood as error:
+            if not must_prove:
+                line.close()
+                return self._open(control, greet=False)
+            if not str(error).startswith(FIRST_PROTOCOL_ONLY):
+                raise
+        if must_prove and not self._sealed:
+            raise handshake.Refused(_NO_PROOF.format(secrets.path))
+        self.control = control._replace(source=source)
 
     def ask(self, request: Request) -> None:
         assert self._channel
@@ -113,7 +141,7 @@ class Remote:
         connections = 0
         while not self.over.is_set():
             if self._channel:
-                self._use(self._channel)
+                self._use(self._channel, request.third_party)
                 self._channel = None
             elif not self.over.wait(RETRY_SECONDS if connections else 0):
                 connections += 1
@@ -132,10 +160,21 @@ class Remote:
             self._refusals = self._refusals + 1 if isinstance(error, ConnectionError) else 0
             return
         self.reached_at = time.monotonic()
-        self._channel = Channel(connection, LARGEST_ANSWER)
-        self._channel.send(message)
+        line = Channel(connection, LARGEST_ANSWER)
+        try:
+            if self._sealed and not handshake.greet(line, self._secrets, patience.DOUBT):
+                raise handshake.Refused("It asks for no secret any more.")
+        except UdpmonError as error:
+            line.close()
+            if isinstance(error, Closed):
+                self._refusals += 1
+            elif not isinstance(error, Broken):
+                self.fail(f"'udpmon serve' was restarted with other settings. {error}")
+            return
+        self._channel = line
+        line.send(message)
 
-    def _use(self, line: Channel) -> None:
+    def _use(self, line: Channel, third_party: bool) -> None:
         opened_at = line.received_at
         try:
             self._converse(line)
@@ -148,6 +187,8 @@ class Remote:
             elif isinstance(error, Closed) and line.received_at == opened_at:
                 self._refusals += 1
         finally:
+            if third_party and not self.over.is_set():
+                line.reset_on_close()  # An orderly close would tell the server that we have gone.
             line.close()
 
     def _converse(self, line: Channel) -> None:
@@ -175,8 +216,7 @@ class Remote:
 
     def _take(self, answer: Answer) -> None:
         if answer.error is not None:
-            too_old = answer.error.startswith(FIRST_PROTOCOL_ONLY)
-            self.fail(_TOO_OLD if too_old else answer.error[:2000])
+            self.fail(self._explained(answer.error))
         elif answer.result or answer.log:
             self._take_delivery(answer)
         elif answer.snapshot:
@@ -188,6 +228,13 @@ class Remote:
             self.answered.set()
         elif not self._resumable:  # One that can resume sends heartbeats, and may add other kinds.
             raise ChannelError(channel.NOT_OURS)
+
+    def _explained(self, refusal: str) -> str:
+        if refusal.startswith(FIRST_PROTOCOL_ONLY):
+            return _TOO_OLD
+        if refusal == handshake.SECRET_NEEDED and not self._secrets.readable:
+            return f"It asks for a secret, and this user cannot read {self._secrets.path}."
+        return refusal[:2000]
 
     def _take_delivery(self, answer: Answer) -> None:
         if answer.result:

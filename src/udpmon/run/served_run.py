@@ -14,13 +14,14 @@ from udpmon.base.jsonio import utc
 from udpmon.model.observation import Observation
 from udpmon.model.progress import Progress
 from udpmon.run import packet_logs, patience, supervisor
-from udpmon.run.channel import Broken, Channel, Closed
+from udpmon.run.channel import Broken, Channel, Closed, Reset
 from udpmon.run.job import Job
 from udpmon.run.messages import Answer, Order, Request
 
 POLL_SECONDS = 0.1
 PLAIN_RESULT_SECONDS = 20.0  # to send a result to a client that cannot resume
 SHUTDOWN_SECONDS = 3.0
+BUSY = "The server is busy with another measurement"
 
 log = logging.getLogger("udpmon.serve")
 
@@ -39,6 +40,7 @@ class ServedRun:
         self._done = False
         self._connection = 0  # the number of the latest
         self.closed_at: float | None = None  # when the client's side closed that
+        self._was_reset = False
         self._job = replace(
             job,
             stop=self._stop_reason,
@@ -65,7 +67,7 @@ class ServedRun:
 
     def busy_message(self) -> str:
         ends = _time_of_day(self._job.start + float(self._job.spec.duration))
-        message = f"The server is busy with another measurement, for {self.client}, until {ends}."
+        message = f"{BUSY}, for {self.client}, until {ends}."
         silence = time.monotonic() - self._heard_at
         left = patience.VANISHED - silence
         if self._resumable and silence > patience.DOUBT and left > 0:
@@ -101,7 +103,8 @@ class ServedRun:
         now, closed_at = time.monotonic(), self.closed_at
         after_closing = patience.CLOSED
         if self._third_party:  # The data path says nothing of such a client.
-            data_silence, after_closing = math.inf, patience.DOUBT
+            data_silence = math.inf
+            after_closing = patience.DOUBT if self._was_reset else patience.CLOSED
         if closed_at is not None and min(data_silence, now - closed_at) > after_closing:
             return "The client has gone."
         if min(data_silence, now - self._heard_at) > patience.VANISHED:
@@ -127,6 +130,7 @@ class ServedRun:
             if not (self._resumable and isinstance(error, Broken)):
                 self._stopped, self._done = self._stopped or "The client has gone.", True
             elif isinstance(error, Closed) and connection == self._connection:
+                self._was_reset = isinstance(error, Reset)
                 self.closed_at = time.monotonic()
 
     def _too_late(self) -> bool:

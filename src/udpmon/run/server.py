@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, Sequence
 from udpmon import __version__
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.hosts import as_address, canonical_host, refuse_link_local
-from udpmon.base.records import FormatError
+from udpmon.base.records import Event, FormatError
 from udpmon.model import plan
 from udpmon.model.demand import Demand
 from udpmon.model.load import load
-from udpmon.run import patience
+from udpmon.run import handshake, patience
 from udpmon.run.addresses import family_of
-from udpmon.run.channel import SEGMENT_BYTES, Channel, ChannelError, limit_segments
+from udpmon.run.channel import SEGMENT_BYTES, Channel, ChannelError, Closed, limit_segments
 from udpmon.run.job import MOST_DETAIL_ROWS, TOKEN_BYTES, Detail, Job
-from udpmon.run.messages import FIRST_PROTOCOL, PROTOCOL, Answer, Opening, Request, Resume
+from udpmon.run.messages import FIRST_PROTOCOL, PROTOCOL, Answer, Hello, Opening, Request, Resume
 from udpmon.run.served_run import ServedRun, log
 from udpmon.safety import policy
 
@@ -116,8 +116,11 @@ class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     request_queue_size = MOST_CONNECTIONS
 
-    def __init__(self, address: str, port: int, allow: Sequence[str]) -> None:
-        self.allow = tuple(allow)
+    def __init__(
+        self, address: str, port: int, allow: Sequence[str], keys: Sequence[str] = ()
+    ) -> None:
+        """With `keys`, a client must also prove that it has one of those secrets."""
+        self.allow, self.keys = tuple(allow), tuple(keys)
         self.allowed = policy.trusting(policy.Policy(), allow).resolved()
         self.runs = _Runs()
         self.closing = threading.Event()
@@ -158,6 +161,8 @@ class _Handler(socketserver.BaseRequestHandler):
         self._channel = Channel(self.request, LARGEST_REQUEST)
         try:
             self._serve()
+        except Closed:
+            pass  # A client that finds one of its servers dead leaves the others unasked.
         except UdpmonError as error:
             malformed = isinstance(error, FormatError)
             reason = f"The request is malformed: {error}." if malformed else str(error)
@@ -165,17 +170,25 @@ class _Handler(socketserver.BaseRequestHandler):
             log.warning("%s: %s", self._client, reason)
         self._channel.close()
 
-    def _serve(self) -> None:
+    def _opening(self) -> Event:
         message = self._channel.receive(REQUEST_SECONDS)
         if message is None:
             raise ChannelError(f"no request came within {REQUEST_SECONDS:g} s")
-        opening, server = message.read(Opening), self.server
-        if not FIRST_PROTOCOL <= opening.udpmon <= PROTOCOL:
+        if not FIRST_PROTOCOL <= message.read(Opening).udpmon <= PROTOCOL:
             raise InputError(
                 f"This server is udpmon {__version__}, and speaks control protocols up to"
                 f" {PROTOCOL}. Upgrade the older end."
             )
-        if opening.resume is not None:
+        return message
+
+    def _serve(self) -> None:
+        message, server = self._opening(), self.server
+        if message.read(Opening).nonce is not None:
+            handshake.answer(self._channel, message.read(Hello), server.keys, REQUEST_SECONDS)
+            message = self._opening()
+        elif server.keys:
+            raise handshake.Refused(handshake.SECRET_NEEDED)
+        if message.read(Opening).resume is not None:
             resume = message.read(Resume)
             server.runs.find(resume).attend(self._channel, resume.connection, resume.delivered)
             return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable
@@ -12,7 +13,8 @@ from udpmon.model.pairing import Observations
 from udpmon.model.spec import Spec
 from udpmon.run import addresses, client, nodes, patience, supervisor
 from udpmon.run.background import Background
-from udpmon.run.remote import POLL_SECONDS, Remote
+from udpmon.run.remote import CONNECT_SECONDS, POLL_SECONDS, Remote
+from udpmon.safety import secret
 
 
 def is_needed(spec: Spec) -> bool:
@@ -41,18 +43,34 @@ def check(spec: Spec) -> None:
         nodes.control(spec, 1, found)
 
 
+def _source_is_served(spec: Spec) -> bool:
+    way = nodes.direct(spec, 0, client.locate(spec)[1])
+    try:
+        socket.create_connection((way.address, way.port), CONNECT_SECONDS).close()
+    except OSError:
+        return False
+    return True
+
+
 def open_run(
-    spec: Spec, stop: Callable[[], str | None] = lambda: None, extras: client.Extras | None = None
+    spec: Spec,
+    stop: Callable[[], str | None] = lambda: None,
+    extras: client.Extras | None = None,
+    *,
+    prefer_server: bool = False,
 ) -> client.Run:
     """A run from this host if that is the spec's source, and otherwise between the servers.
 
-    This is for a local user. A stranger's task must not borrow this host's standing with others.
+    With `prefer_server`, a server on this host sends in its place, under its own policy and hold.
+    This is for a local user, and offers this host's secrets: UdpmonError if their file is faulty.
+    A stranger's task must not borrow this host's standing with others.
     """
     try:
-        kind = ThirdPartyRun if is_needed(spec) else client.Run
+        served = is_needed(spec) or (prefer_server and _source_is_served(spec))
+        kind = ThirdPartyRun if served else client.Run
     except InputError:
         kind = client.Run  # It finds the same, and makes that the run's error.
-    return kind(spec, stop=stop, extras=extras)
+    return kind(spec, stop=stop, extras=extras, secrets=secret.load())
 
 
 class ThirdPartyRun(client.Run):
