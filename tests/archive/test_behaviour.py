@@ -266,3 +266,12 @@ def test_a_run_of_several_senders_is_found_under_each(archive, pair):
     assert found("c.example", mode=OTHER_MODE) == ids([joint]) == found("c.example", limit=1)
     assert found("d.example") == found("b.example", mode=OTHER_MODE) == []
     assert archive.latest("c.example", pair.receiver) == alone
+
+
+def test_the_last_conclusive_run_is_found_behind_idle_and_inconclusive_ones(archive, pair):
+    states = ["pass", "fail", "inconclusive", "idle", "idle"]
+    runs = store_all(archive, [pair.result(s, start=START + n) for n, s in enumerate(states)])
+    (resting,) = store_all(archive, [pair.result("idle", mode=OTHER_MODE)])
+    cells = [(SENDER, pair.receiver, run["series"]) for run in (runs[0], resting)]
+    assert ids(archive.last_conclusive(cells)) == ids(runs[1:2])
+    assert archive.last_conclusive([]) == []

@@ -5,10 +5,10 @@ from __future__ import annotations
 import heapq
 from abc import ABC, abstractmethod
 from itertools import islice
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from udpmon.archive.errors import RunRefused
-from udpmon.archive.runs import MICROSECONDS, mode_of, order, sender_modes, start_us
+from udpmon.archive.runs import MICROSECONDS, is_conclusive, mode_of, order, sender_modes, start_us
 from udpmon.base.jsonio import Json
 from udpmon.model.series import WITH
 
@@ -112,6 +112,14 @@ class Archive(ABC):
         runs = self._newest(query) if _can_match(query) else []
         cells = {series_of(run)[:3]: run for run in sorted(runs, key=order)}
         return [cells[cell] for cell in sorted(cells)]
+
+    def last_conclusive(self, cells: Iterable[tuple[str, str, str]]) -> list[Json]:
+        """The summary of the newest pass, warning or failure of each sender, receiver and series.
+
+        A cell that has never had one is left out.
+        """
+        histories = (self.summaries(Query(*cell)) for cell in cells)
+        return [run for runs in histories for run in islice(filter(is_conclusive, runs), 1)]
 
     def prepare(self) -> None:  # noqa: B027 (esmond needs nothing)
         """Set up what ``store`` would on first use, and complain if that is not allowed."""

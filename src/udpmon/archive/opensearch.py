@@ -14,12 +14,12 @@ import re
 import time
 from contextlib import suppress
 from itertools import groupby
-from typing import Iterator
+from typing import Iterable, Iterator
 from urllib.parse import quote
 
 from udpmon.archive.base import ALL, Archive, Query, Series, require_same, series_of
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
-from udpmon.archive.runs import order, readable, summarize, summary_keys
+from udpmon.archive.runs import CONCLUSIVE, order, readable, summarize, summary_keys
 from udpmon.archive.server import Server
 from udpmon.base.jsonio import Json, lookup
 
@@ -137,6 +137,13 @@ class OpenSearchArchive(Archive):
             runs = [*self._newest_results(query), *self._failed_tasks(query)]
             return [summarize(run) for run in runs if query.admits(run)]
 
+    def last_conclusive(self, cells: Iterable[tuple[str, str, str]]) -> list[Json]:
+        wanted, states = set(cells), {"terms": {"result.verdict.state.keyword": CONCLUSIVE}}
+        with self._server.expecting("OpenSearch"):
+            self._show_own_writes()
+            runs = self._newest_results(ALL, states) if wanted else ()
+            return [summarize(run) for run in runs if series_of(run)[:3] in wanted]
+
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._server.expecting("OpenSearch"):
             self._show_own_writes()
@@ -151,7 +158,7 @@ class OpenSearchArchive(Archive):
         hits = self._search(wanted, size=1, _source=_WHOLE_SOURCE)["hits"]["hits"]
         return readable(hits[0]["_source"]["result"], self.location) if hits else None
 
-    def _newest_results(self, query: Query) -> Iterator[Json]:
+    def _newest_results(self, query: Query, *more: Json) -> Iterator[Json]:
         names = [{n: {"terms": {"field": f"result.{n}.keyword"}}} for n in Series._fields[:3]]
         top = {
             "size": 1,
@@ -161,7 +168,7 @@ class OpenSearchArchive(Archive):
         paging: Json = {"sources": names, "size": _LARGEST_PAGE}
         while True:
             cells = {"composite": paging, "aggs": {"newest": {"top_hits": top}}}
-            reply = self._search(_filters(query), size=0, aggs={"cells": cells})
+            reply = self._search([*_filters(query), *more], size=0, aggs={"cells": cells})
             buckets = lookup(reply, "aggregations.cells.buckets") or []
             for bucket in buckets:
                 hit = bucket["newest"]["hits"]["hits"][0]

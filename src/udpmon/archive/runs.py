@@ -8,8 +8,10 @@ from typing import Any
 from udpmon.archive.errors import ArchiveError
 from udpmon.base import schema
 from udpmon.base.jsonio import Json, lookup
+from udpmon.model.state import State
 
 MICROSECONDS = 1_000_000
+CONCLUSIVE = tuple(state.word for state in State if state.conclusive)
 
 _EPOCH = datetime(1970, 1, 1)
 
@@ -29,6 +31,11 @@ def start_unix(result: Json) -> float:
 def order(result: Json) -> tuple[int, str]:
     """Sorts runs from old to new, alike in every back end."""
     return start_us(result), result["id"]
+
+
+def is_conclusive(result: Json) -> bool:
+    """Whether the run says something about its path."""
+    return result["verdict"]["state"] in CONCLUSIVE
 
 
 def mode_of(result: Json) -> str | None:

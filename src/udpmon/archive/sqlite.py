@@ -13,12 +13,12 @@ import sqlite3
 import zlib
 from contextlib import closing, contextmanager
 from itertools import islice
-from typing import Any, Iterator, Tuple
+from typing import Any, Iterable, Iterator, Tuple
 from urllib.parse import quote
 
 from udpmon.archive.base import Archive, Query, Series, require_same
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable
-from udpmon.archive.runs import mode_of, start_us, summarize
+from udpmon.archive.runs import CONCLUSIVE, is_conclusive, mode_of, start_us, summarize
 from udpmon.base import jsonio
 from udpmon.base.jsonio import Json
 
@@ -38,6 +38,14 @@ _LAYOUT = (
     "CREATE TABLE results (id TEXT NOT NULL UNIQUE, zlib_json BLOB NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+# A circuit may be idle for months, and this index finds the run before that at once. Any release
+# keeps it up to date, and a file without it is only slower.
+_MAY_BE_CONCLUSIVE = " OR ".join(f"""instr(summary, '"state": "{word}"')""" for word in CONCLUSIVE)
+_INDEX = (
+    "CREATE INDEX IF NOT EXISTS conclusive ON runs (series_key, start_us, id)"
+    f" WHERE {_MAY_BE_CONCLUSIVE}"
 )
 
 Row = Tuple[int, str, str]  # start_us, id, summary
@@ -76,6 +84,20 @@ class SqliteArchive(Archive):
             streams = (_rows(db, row[0], *query.span_us()) for row in _series_rows(db, query))
             return [jsonio.loads(row[2]) for stream in streams for row in islice(stream, 1)]
 
+    def last_conclusive(self, cells: Iterable[tuple[str, str, str]]) -> list[Json]:
+        found: list[Json] = []
+        with self._reading() as db:
+            indexed = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'conclusive'").fetchall()
+            select = (
+                f"SELECT summary FROM runs {'INDEXED BY conclusive' if indexed else ''}"
+                f" WHERE series_key = ? AND ({_MAY_BE_CONCLUSIVE}) ORDER BY start_us DESC, id DESC"
+            )
+            for row in (row for cell in cells for row in _series_rows(db, Query(*cell))):
+                with closing(db.execute(select, row[:1])) as rows:
+                    runs = (jsonio.loads(summary) for (summary,) in rows)
+                    found += islice(filter(is_conclusive, runs), 1)
+        return found
+
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._reading() as db:
             return _whole(db, run_id)
@@ -95,6 +117,7 @@ class SqliteArchive(Archive):
                 db.execute("BEGIN IMMEDIATE")
                 if not self._has_layout(db):
                     _create(db)
+                db.execute(_INDEX)
                 yield db
                 db.execute("COMMIT")
 
