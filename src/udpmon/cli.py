@@ -32,6 +32,7 @@ COMMANDS = {
     "archive": "store results, or copy one archive into another",
     "check": "judge the latest run, for MaDDash and Nagios",
     "mesh": "turn a station list into the files that run and show its tests",
+    "round": "test every path of a station list once, with no perfSONAR",
     "report": "plot runs into one HTML file",
     "site": "serve the web site",
 }

@@ -16,6 +16,7 @@ from udpmon.network.model import Path, Settings
 from udpmon.perfsonar import task
 from udpmon.perfsonar.mesh import archives
 from udpmon.run import client, third_party
+from udpmon.safety import secret
 from udpmon.views.results import as_json, merged
 
 
@@ -49,5 +50,5 @@ class Dispatcher:
         """Every loopback address is this host's, yet each may be a station with its own server."""
         source = as_address(spec.source or "")
         if source and source.is_loopback:
-            return third_party.ThirdPartyRun(spec, stop=self.stop)
-        return third_party.open_run(spec, self.stop)
+            return third_party.ThirdPartyRun(spec, stop=self.stop, secrets=secret.load())
+        return third_party.open_run(spec, self.stop, prefer_server=True)

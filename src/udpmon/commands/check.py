@@ -1,21 +1,29 @@
-"""``udpmon check``: one cell of a grid. Whatever goes wrong, it prints one line and exits 3."""
+"""``udpmon check``: one cell of a grid, or a whole mesh.
+
+Whatever goes wrong, it prints one line and exits 3.
+"""
 
 from __future__ import annotations
 
 import argparse
 import signal
 import time
-from contextlib import suppress
-from typing import Callable, NoReturn
+from contextlib import contextmanager, suppress
+from typing import Callable, Iterator, NoReturn
 
-from udpmon.archive import default_location, open_archive
+from udpmon.alerts import prometheus, standing, summary
+from udpmon.archive import Archive, ArchiveError, default_location, open_archive
 from udpmon.archive.options import LOCATION_HELP
 from udpmon.base.errors import InputError, UdpmonError, abridged, quoted
 from udpmon.base.formatting import format_duration
 from udpmon.base.hosts import canonical_host
 from udpmon.base.jsonio import Json
+from udpmon.base.outputfile import OutputFile
 from udpmon.base.units import parse_duration, parse_number, parse_ratio
 from udpmon.model.modes import parse_mode
+from udpmon.model.state import State
+from udpmon.network.model import Mesh
+from udpmon.perfsonar.mesh.archives import check_url
 from udpmon.views.check import nagios
 from udpmon.views.check.judge import (
     METRIC_NAMES,
@@ -29,6 +37,7 @@ from udpmon.views.check.metrics import METRICS
 
 ERROR_STATUS = nagios.Status.UNKNOWN.value
 _LONGEST_S = 366 * 86400
+_USUAL_MAX_AGE_S = 3 * 3600
 
 
 class _OutOfTime(BaseException):
@@ -38,16 +47,18 @@ class _OutOfTime(BaseException):
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--archive", metavar="LOCATION", help=LOCATION_HELP)
-    add("--sender", required=True, type=_typed(canonical_host), metavar="HOST", help="as tested")
-    add("--receiver", required=True, type=_typed(canonical_host), metavar="HOST", help="as tested")
-    add("--series", required=True, type=_series, help="a mode, or a series from 'udpmon history'")
+    add("--stations", metavar="LIST", help="a station list; with no path named, judge all of it")
+    add("--sender", metavar="HOST", help="as tested, or a name or code in the list")
+    add("--receiver", metavar="HOST", help="likewise")
+    add("--series", type=_series, help="a mode, or a series from 'udpmon history'")
     add("--metric", choices=METRIC_NAMES, default=VERDICT, help="what to judge (default: verdict)")
     add("--warning", metavar="N", help="a figure above this warns")
     add("--critical", metavar="N", help="a figure above this is critical")
     seconds: Json = {"type": _typed(_seconds), "metavar": "DURATION"}
-    add("--max-age", default="3h", help="an older run is unknown (default: 3h)", **seconds)
+    add("--max-age", help="an older run is unknown (default: 3 periods, or 3h)", **seconds)
     add("--timeout", default="30s", help="give up on the archive (default: 30s)", **seconds)
     add("--idle-unknown", action="store_true", help="exit 3 for idle; Nagios does not know 4")
+    add("--textfile", metavar="FILE", help="also write the whole list's metrics, for node_exporter")
     limits = (
         f"  {name:<11} {metric.warning:g} and {metric.critical:g} ({metric.unit})"
         for name, metric in METRICS.items()
@@ -60,12 +71,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    whole = _is_of_whole_mesh(args)
     _check_limits(args)
     try:
-        result = _latest(args)
-        found = judge(result, time.time(), args.max_age, args.metric, args.warning, args.critical)
-    except _OutOfTime:
-        found = archive_error(f"the archive gave no answer within {format_duration(args.timeout)}")
+        mesh = _station_list(args.stations, whole)
+        args.max_age = args.max_age or (mesh.max_age_s if mesh else _USUAL_MAX_AGE_S)
+        if args.archive is None:
+            args.archive = (mesh and check_url(mesh.settings)) or default_location()
+        found = _judge_mesh(args, mesh) if mesh and whole else _judge_cell(args, mesh)
     except UdpmonError as error:
         found = archive_error(str(error))
     except Exception as error:  # A traceback would exit 1, which means WARNING.
@@ -81,18 +94,87 @@ def _report(found: Judgement, idle_unknown: bool = False) -> int:
     return status.value
 
 
-def _latest(args: argparse.Namespace) -> Json | None:
+def _is_of_whole_mesh(args: argparse.Namespace) -> bool:
+    cell = {"--sender": args.sender, "--receiver": args.receiver, "--series": args.series}
+    missing = [option for option, given in cell.items() if given is None]
+    whole = args.stations is not None and len(missing) == len(cell)
+    if missing and not whole:
+        _usage_error(f"give {', '.join(missing)}; or --stations alone, for a whole mesh")
+    if whole and args.metric != VERDICT:
+        _usage_error("--metric judges one path; name its --sender, --receiver and --series")
+    if args.textfile is not None and not whole:
+        _usage_error("--textfile is for a whole mesh; give --stations, and name no path")
+    return whole
+
+
+def _station_list(path: str | None, with_paths: bool) -> Mesh | None:
+    if path is None:
+        return None
+    from udpmon.network import stations  # This is slow to import, and MaDDash gives no list.
+
+    try:
+        return stations.load(path) if with_paths else stations.load_names(path)
+    except UdpmonError as error:
+        raise SystemExit(_report(unknown("bad station list", error))) from None
+
+
+def _judge_mesh(args: argparse.Namespace, mesh: Mesh) -> Judgement:
+    try:
+        textfile = None if args.textfile is None else OutputFile(args.textfile)
+    except InputError as error:
+        _usage_error(f"--textfile: {error}")
+    now = time.time()
+    try:
+        with _opened(args) as archive:
+            survey = standing.survey(archive, mesh, now, args.max_age)
+    except UdpmonError as error:
+        survey = standing.Survey(mesh, now, args.max_age, [], [], str(error))
+    found = summary.of_mesh(survey)
+    if textfile and not textfile.replace([prometheus.text(survey)]):
+        return unknown("check failed", f"cannot write {args.textfile}; {found.message}")
+    return found
+
+
+def _judge_cell(args: argparse.Namespace, mesh: Mesh | None) -> Judgement:
+    sender, receiver = (_host(args, option, mesh) for option in ("sender", "receiver"))
+    key, now = (sender, receiver, args.series), time.time()
+    with _opened(args) as archive:
+        # The long search is made only to tell how old a stale cell is.
+        run = archive.latest(*key, since=now - args.max_age) or archive.latest(*key)
+        found = judge(run, now, args.max_age, args.metric, args.warning, args.critical)
+        if found.state is not State.IDLE or args.metric != VERDICT:
+            return found
+        (cell,) = standing.with_failures(archive, [standing.Standing(key, found, run)])
+        stream = standing.stream_of(archive, sender, receiver, now)
+    # MaDDash's grid shows that the path is idle, as the site's does. Nagios must not recover.
+    found = cell.judgement if args.idle_unknown else found._replace(detail=cell.judgement.detail)
+    return summary.with_stream(found, stream) if stream else found
+
+
+def _host(args: argparse.Namespace, option: str, mesh: Mesh | None) -> str:
+    word = getattr(args, option)
+    station = mesh.find(word) if mesh else None
+    try:
+        return station.address if station else canonical_host(word)
+    except InputError as error:
+        _usage_error(f"argument --{option}: {error}")
+
+
+@contextmanager
+def _opened(args: argparse.Namespace) -> Iterator[Archive]:
+    """The archive, with one deadline for all that is asked of it."""
+
     def out_of_time(*_: object) -> NoReturn:
         raise _OutOfTime
 
     previous = signal.signal(signal.SIGALRM, out_of_time)
     signal.setitimer(signal.ITIMER_REAL, args.timeout)
     try:
-        location = default_location() if args.archive is None else args.archive
-        with open_archive(location, timeout_s=args.timeout) as archive:
-            key = (args.sender, args.receiver, args.series)
-            # The long search is made only to tell how old a stale cell is.
-            return archive.latest(*key, since=time.time() - args.max_age) or archive.latest(*key)
+        with open_archive(args.archive, timeout_s=args.timeout) as archive:
+            yield archive
+    except _OutOfTime:
+        limit = format_duration(args.timeout)
+        raise ArchiveError(f"the archive gave no answer within {limit}") from None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)

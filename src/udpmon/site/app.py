@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 from udpmon.base.errors import InputError, UdpmonError
 from udpmon.base.hosts import as_address
 from udpmon.site import state
-from udpmon.site.views import account, listing, overview, pair, run, start, wording
+from udpmon.site.views import account, listing, metrics, overview, pair, run, start, wording
 from udpmon.views.report import STYLE_SHEET, article
 
 _LARGEST_FORM_BYTES = 64 * 1024
@@ -54,7 +54,7 @@ def create_app(site: state.Site) -> flask.Flask:
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(UdpmonError, _own_error)
     app.add_url_rule("/static/report.css", "style", lambda: flask.send_file(STYLE_SHEET))
-    for module in (overview, pair, run, listing, account, start):
+    for module in (overview, pair, run, listing, account, start, metrics):
         app.register_blueprint(module.pages)
     return app
 

@@ -21,6 +21,9 @@ def test_the_examples_are_in_step(generate, path):
     kept = {name: text for name, text in texts(path.parent).items() if name != path.name}
     for name, text in texts(EXAMPLES / "maddash-plugins").items():
         kept[f"maddash/plugins/{name}"] = text
+    kept.update(
+        (f"prometheus/{name}", text) for name, text in texts(EXAMPLES / "prometheus").items()
+    )
     assert texts(generate(path=path).out) == kept
 
 

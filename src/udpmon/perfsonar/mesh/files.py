@@ -17,6 +17,7 @@ from udpmon.perfsonar.maddash import dialect, plugins, server
 from udpmon.perfsonar.mesh import archives, hosts, template
 from udpmon.perfsonar.mesh.tasks import Task
 from udpmon.perfsonar.mesh.workload import Workload
+from udpmon.safety import secret
 
 PLUGIN_FOLDER = "maddash/plugins/"
 
@@ -36,6 +37,7 @@ def write(folder: Path, texts: dict[str, str]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{path.name}.{os.getpid()}")
             try:
+                draft.touch(_mode(path, text), exist_ok=False)
                 draft.write_text(text, encoding="utf-8")
                 draft.replace(path)
             except OSError:
@@ -43,6 +45,12 @@ def write(folder: Path, texts: dict[str, str]) -> None:
                 raise
     except OSError as error:
         raise InputError(f"cannot write into {folder}: {error}; check --out") from None
+
+
+def _mode(path: Path, text: str) -> int:
+    if path.name == secret.FILE_NAME:
+        return 0o600
+    return 0o777 if text.startswith("#!") else 0o666
 
 
 def leftovers(folder: Path, texts: dict[str, str]) -> list[str]:

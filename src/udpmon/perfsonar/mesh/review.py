@@ -22,7 +22,9 @@ MOST_WINDOWS = 100
 
 
 def faults(mesh: Mesh, loads: list[Workload]) -> list[str]:
-    found = [*_archive_faults(mesh, loads), *_time_faults(mesh, loads), *_window_faults(mesh)]
+    found = list(_time_faults(mesh, loads))
+    if mesh.settings.via == "pscheduler":
+        found = [*_archive_faults(mesh, loads), *found, *_window_faults(mesh)]
     found += [fault for grid in mesh.grids for fault in _too_short(next(iter(grid.cells.values())))]
     found += [fault for cell in mesh.cells() for fault in _over_reservation(cell)]
     return list(dict.fromkeys(found))
@@ -30,9 +32,10 @@ def faults(mesh: Mesh, loads: list[Workload]) -> list[str]:
 
 def notes(mesh: Mesh, loads: list[Workload], now: float) -> Iterator[str]:
     settings = mesh.settings
+    scheduled = settings.via == "pscheduler"
     yield from mesh.notes
     for load in loads:
-        if load.exclusive_s > CROWDED * settings.period_s:
+        if scheduled and load.exclusive_s > CROWDED * settings.period_s:
             yield f"{load.station.name} is so busy that some runs will find no slot"
     booked = {
         station.id for station in mesh.stations if any(b.window for b in station.reservations)
@@ -44,7 +47,7 @@ def notes(mesh: Mesh, loads: list[Workload], now: float) -> Iterator[str]:
             yield f"no circuit is booked for {path}, so it stays idle"
         elif not path.permanent and path.reservation.windows[-1][1] < now:
             yield f"the last reservation of {path} is over, so it stays idle"
-    permanent = [path for path in mesh.paths if path.permanent]
+    permanent = [path for path in mesh.paths if path.permanent and scheduled]
     if settings.companions and permanent and not tasks.archives_companions(mesh):
         yield "there are no companion tasks: only esmond and logstash can store their results"
     elif "tcp" in settings.companions:

@@ -58,8 +58,9 @@ def display(name: str) -> str:
 
 
 def archives_companions(mesh: Mesh) -> bool:
-    """Whether the mesh has a stock archiver, which the stock tests need."""
-    return not {"esmond", "logstash"}.isdisjoint(mesh.settings.archives)
+    """Whether the mesh has pScheduler and a stock archiver, which the stock tests need."""
+    stock = not {"esmond", "logstash"}.isdisjoint(mesh.settings.archives)
+    return stock and mesh.settings.via == "pscheduler"
 
 
 def takes_tcp(path: Path) -> bool:

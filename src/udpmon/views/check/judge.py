@@ -61,7 +61,7 @@ def judge(
         detail = f"the latest run is {age} old, and the limit is {limit}"
         return Judgement(State.INCONCLUSIVE, "stale", detail, age_s, (("age_s", round(age_s)),))
 
-    found = _by_verdict(result)
+    found = recorded(result)
     if metric != VERDICT and found.state.conclusive:
         found = _by_metric(result, metric, warning, critical, found)
     if found.state is State.PASS and result.get("partial", False) is not False:
@@ -87,7 +87,8 @@ def _start(result: Json) -> float | None:
         return None
 
 
-def _by_verdict(result: Json) -> Judgement:
+def recorded(result: Json) -> Judgement:
+    """The run's own verdict, however old it is."""
     verdict = result.get("verdict")
     verdict = verdict if isinstance(verdict, dict) else {}
     reasons = verdict.get("reasons")

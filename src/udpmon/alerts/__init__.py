@@ -1,0 +1,1 @@
+"""How a whole mesh stands, for Prometheus and Nagios. They do the waking."""
