@@ -89,6 +89,17 @@ unsigned args_list(const struct args *args, const char *key, uint8_t *values, un
     return count;
 }
 
+bool args_next_range(const char **text, unsigned *first, unsigned *last)
+{
+    int length = 0;
+    if (**text == '\0')
+        return false;
+    if (sscanf(*text, "%5u-%5u%n", first, last, &length) != 2 || *last > UINT16_MAX)
+        refuse("ports");
+    *text += length + ((*text)[length] == ',');
+    return true;
+}
+
 void args_address(const struct args *args, const char *key, const char *fallback, unsigned port,
                   union net_address *address)
 {

@@ -26,6 +26,8 @@ bool args_flag(const struct args *args, const char *key);
 /* Reads different numbers from 1 to `high`, with commas between them, and returns how many. */
 unsigned args_list(const struct args *args, const char *key, uint8_t *values, unsigned room,
                    uint8_t high);
+/* Takes the first of ranges of ports, such as "1-5,9-9", off the text. Returns false at its end. */
+bool args_next_range(const char **text, unsigned *first, unsigned *last);
 /* Takes a numeric address only. */
 void args_address(const struct args *args, const char *key, const char *fallback, unsigned port,
                   union net_address *address);

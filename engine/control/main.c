@@ -6,6 +6,7 @@
 #include "control/process.h"
 #include "rx/passive.h"
 #include "rx/receiver.h"
+#include "rx/watch.h"
 #include "tx/sender.h"
 
 static const struct {
@@ -15,6 +16,7 @@ static const struct {
     {"send", sender_main},
     {"receive", receiver_main},
     {"passive", passive_main},
+    {"watch", watch_main},
 };
 
 int main(int argc, char **argv)

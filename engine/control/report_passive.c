@@ -49,7 +49,8 @@ static void emit_stream(const struct passive_stream *stream, bool with_timing)
     emit_u64("datagrams", stream->range.count);
     emit_i64("first-ns", stream->range.first_at);
     emit_i64("last-ns", stream->range.last_at);
-    emit_u64("invalid", stream->invalid);
+    emit_u64("invalid", stream->invalid - stream->unread);
+    emit_u64("unread", stream->unread);
     emit_u64("valid-span", passive_valid_span(stream));
     emit_u64("untimed", stream->untimed);
     emit_u64("untracked", stream->untracked);
@@ -69,17 +70,22 @@ void report_passive_found(const struct passive_stream *stream)
     report_address("address", &stream->route.peer);
     emit_u64("port", address_port(&stream->route.peer));
     report_address("local", &stream->route.local);
+    emit_u64("local-port", address_port(&stream->route.local));
     emit_i64("interface", stream->interface);
     emit_text("format", names[stream->format]);
     emit_bool("vtp", stream->format <= PASSIVE_VTP);
     if (stream->thread_count)
         emit_bool("legacy", stream->threads[0].header.legacy);
+    if (stream->thread_count && stream->format != PASSIVE_MARK5B)
+        emit_u64("station", stream->threads[0].header.station);
     emit_u64("size", stream->size);
     emit_end();
 }
 
 void report_passive_interval(const struct passive_stream *stream)
 {
+    if (stream->interval.received + stream->interval.duplicated == 0)
+        return;
     emit_begin("interval");
     emit_u64("stream", stream->id);
     emit_i64("index", stream->interval.index);
@@ -94,6 +100,13 @@ void report_passive_stream(const struct passive_stream *stream)
 {
     emit_begin("stream");
     emit_stream(stream, true);
+    emit_end();
+}
+
+void report_passive_shape(const struct passive_stream *stream)
+{
+    emit_begin("shape");
+    emit_stream(stream, false);
     emit_end();
 }
 

@@ -17,6 +17,8 @@ void report_passive_found(const struct passive_stream *stream);
 void report_passive_interval(const struct passive_stream *stream);
 /* All the figures of a stream that is over. */
 void report_passive_stream(const struct passive_stream *stream);
+/* The threads and counts of a stream that goes on. */
+void report_passive_shape(const struct passive_stream *stream);
 /* Both give the strays, and the counts of the open streams. */
 void report_passive_progress(const struct passive_intake *intake,
                              const struct passive_sample *sample);

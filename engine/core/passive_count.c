@@ -7,6 +7,8 @@
 
 /* Threads whose times differ by this much, after allowing for their arrival, have two clocks. */
 #define CLOCKS_APART_S 0.5
+/* In a watch, no interval holds a longer pause than this. */
+#define LONGEST_PAUSE (100 * MS)
 
 static struct flow *take_flow(struct passive_store *store, int64_t spacing)
 {
@@ -62,7 +64,7 @@ void passive_settle(struct passive_stream *stream)
 
 static void flush_interval(struct passive_stream *stream)
 {
-    if (stream->interval.received + stream->interval.duplicated == 0)
+    if (stream->interval.datagrams == 0)
         return;
     stream->store->on_interval(stream);
     memset(&stream->interval, 0, sizeof stream->interval);
@@ -78,10 +80,16 @@ static void add_to(struct flow *flow, int64_t number, int64_t sent, int64_t arri
 
 static void enter_interval(struct passive_stream *stream, int64_t arrived)
 {
-    int64_t index = max_i64(arrived - stream->store->start, 0) / stream->store->interval;
-    if (UNLIKELY(index != stream->interval.index))
+    const struct passive_store *store = stream->store;
+    struct passive_interval *interval = &stream->interval;
+    int64_t index = max_i64(arrived - store->origin, 0) / store->interval;
+    if (UNLIKELY(index != interval->index ||
+                 (arrived - interval->last_at > LONGEST_PAUSE && store->watching)))
         flush_interval(stream);
-    stream->interval.index = index;
+    if (UNLIKELY(interval->datagrams++ == 0))
+        interval->first_at = arrived;
+    interval->index = index;
+    interval->last_at = arrived;
 }
 
 /* For the flows that make up the stream's totals. */
@@ -93,12 +101,19 @@ static void add_with_interval(struct passive_stream *stream, struct flow *flow, 
         stream->too_early += flow != NULL;
         return;
     }
-    enter_interval(stream, arrived);
-    const struct tally *tally = &flow->tally;
+    struct tally *tally = &flow->tally;
     const uint64_t before[] = {tally->expected, tally->received, tally->duplicated,
                                tally->reordered};
     add_to(flow, number, sent, arrived);
     stream->untimed += sent == PASSIVE_NO_TIME;
+    /* An unread frame's number is a guess. If two then have one number, another was theirs. */
+    if (UNLIKELY(stream->unread && tally->duplicated)) {
+        uint64_t mistaken = min_u64(tally->duplicated, tally->expected - tally->received);
+        tally->duplicated -= mistaken;
+        tally->received += mistaken;
+    }
+    if (UNLIKELY(tally->reordered != before[3]))
+        stream->interval.extent = max_u64(stream->interval.extent, tally->latest_extent);
     stream->interval.sent += tally->expected - before[0];
     stream->interval.received += tally->received - before[1];
     stream->interval.duplicated += tally->duplicated - before[2];
@@ -140,10 +155,8 @@ static void count_fill(struct passive_stream *stream, struct passive_thread *thr
     const struct tally *tally = &thread->flow->tally;
     uint64_t missing = tally->expected - tally->received;
     passive_fill_before(stream, thread, (uint64_t)number, arrived);
-    if (UNLIKELY(tally->expected - tally->received != missing) && stream->format == PASSIVE_BARE) {
-        enter_interval(stream, arrived);
+    if (UNLIKELY(tally->expected - tally->received != missing) && stream->format == PASSIVE_BARE)
         stream->interval.sent += tally->expected - tally->received - missing;
-    }
 }
 
 /* Counts a frame in its thread. Returns its nominal time for the flow of the stream's numbers. */
@@ -177,22 +190,23 @@ static int64_t count_frame(struct passive_stream *stream, const struct passive_p
 static void count_invalid(struct passive_stream *stream, const struct passive_packet *packet)
 {
     if (stream->format == PASSIVE_BARE) {
-        enter_interval(stream, packet->arrived);
         stream->interval.sent++;
         stream->interval.received++;
-        passive_fill_arrived(stream, packet->arrived);
-        return;
+    } else {
+        uint64_t before = stream->interval.received;
+        add_with_interval(stream, stream->flow, packet->number - stream->first_number,
+                          PASSIVE_NO_TIME, packet->arrived);
+        if (stream->interval.received == before)
+            return;
     }
-    const struct flow *flow = stream->flow;
-    uint64_t before = flow ? flow->tally.received : 0;
-    add_with_interval(stream, stream->flow, packet->number - stream->first_number, PASSIVE_NO_TIME,
-                      packet->arrived);
-    if (flow && flow->tally.received > before)
-        passive_fill_arrived(stream, packet->arrived);
+    passive_fill_arrived(stream, packet->arrived);
+    stream->unread += packet->unread;
+    stream->interval.invalid += !packet->unread;
 }
 
 void passive_count(struct passive_stream *stream, const struct passive_packet *packet)
 {
+    enter_interval(stream, packet->arrived);
     if (UNLIKELY(packet->invalid)) {
         count_invalid(stream, packet);
         return;

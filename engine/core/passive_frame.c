@@ -35,9 +35,9 @@ static bool is_fill(const uint8_t *bytes)
     return wire_get64(bytes) == FILL_PATTERN && wire_get64(bytes + 8) == FILL_PATTERN;
 }
 
-static bool states_length(const uint8_t *header, size_t length)
+static size_t stated_length(const uint8_t *header)
 {
-    return (wire_get32(header + 8) & 0xffffff) * 8 == length;
+    return (wire_get32(header + 8) & 0xffffff) * 8;
 }
 
 /* VDIF has no sync word. What marks a frame is that it states its own length. */
@@ -47,7 +47,7 @@ static bool read_vdif(struct passive_frame *frame, const uint8_t *bytes, size_t 
     if (captured < vdif_header_bytes(true) || length <= vdif_header_bytes(true) || length % 8)
         return false;
     frame->invalid = wire_get32(bytes) & VDIF_INVALID || is_fill(bytes);
-    if (frame->invalid || !states_length(bytes, length))
+    if (frame->invalid || stated_length(bytes) != length)
         return frame->invalid;
     uint32_t word[4];
     for (size_t i = 0; i < 4; i++)
@@ -133,7 +133,7 @@ static bool is_plainly_invalid(const struct passive_frame *frame, const uint8_t 
     if (before && frame->number >> 32 == FILL_PATTERN >> 32)
         return false;
     return frame->format == PASSIVE_MARK5B || is_fill(header) ||
-           states_length(header, length - before);
+           stated_length(header) == length - before;
 }
 
 bool passive_guess(struct passive_frame *frame, const uint8_t *bytes, size_t captured,
@@ -151,4 +151,25 @@ bool passive_guess(struct passive_frame *frame, const uint8_t *bytes, size_t cap
             return true;
     }
     return false;
+}
+
+size_t passive_stated_size(const uint8_t *bytes, size_t captured, size_t length)
+{
+    const size_t number = WIRE_SEQUENCE_BYTES;
+    if (captured < number + vdif_header_bytes(true))
+        return 0;
+    const bool synced = wire_get32(bytes + number) == MARK5B_SYNC;
+    const size_t sizes[] = {
+        number + stated_length(bytes + number),
+        stated_length(bytes),
+        synced ? number + MARK5B_FRAME_BYTES : 0,
+        synced ? number + MARK5B_FRAME_BYTES / 2 : 0,
+    };
+    if (LIKELY(sizes[0] == length || sizes[1] == length))
+        return length;
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        if (sizes[i] > number + vdif_header_bytes(false) && length % sizes[i] == 0)
+            return sizes[i];
+    }
+    return 0;
 }

@@ -22,6 +22,9 @@ struct passive_frame {
     int64_t time;
     /* A fill frame, or one that is marked as invalid. Nothing else is read from its header. */
     bool invalid;
+    /* Offload joined it to an earlier frame, and its header was not captured. It is placed as an
+     * invalid one is, and so has that flag too. */
+    bool unread;
     struct vdif_header vdif; /* zero in other formats */
 };
 
@@ -45,5 +48,8 @@ bool passive_read(struct passive_frame *frame, enum passive_format format, const
 /* The likeliest reading of a datagram from a sender that is not yet known. */
 bool passive_guess(struct passive_frame *frame, const uint8_t *bytes, size_t captured,
                    size_t length);
+/* The size of each datagram in a packet that offload may have joined from several, if the first
+ * header shows it; otherwise 0. */
+size_t passive_stated_size(const uint8_t *bytes, size_t captured, size_t length);
 
 #endif

@@ -15,6 +15,8 @@
 #define CATCH_UP 8
 /* A number this far back that cannot be a late packet's is a sender that has started again. */
 #define CLEARLY_BEHIND 64
+/* Fewer frames than this, missing in a row, say nothing about their sender. */
+#define LEAST_SKIP 8
 
 void passive_store_prepare(struct passive_store *store)
 {
@@ -126,12 +128,42 @@ bool passive_stream_fits(struct passive_stream *stream, const struct passive_fra
     return !thread || frame->time <= thread->places.highest || stream->thread_count > 1;
 }
 
-bool passive_stream_outgrown(struct passive_stream *stream, const struct passive_frame *frame)
+/* Whether the sender has changed its mode, or has left frames out, as it does between scans. */
+static bool sender_changed(const struct passive_stream *stream, const struct passive_thread *thread,
+                           const struct passive_frame *frame, int64_t now)
 {
-    if (stream->format != PASSIVE_BARE || !stream->settled || frame->invalid)
+    const int64_t rate = thread->frames_per_second, highest = thread->places.highest;
+    /* One frame with a wrong time is a flaw. Nothing else for a while is a clock that was set. */
+    if (!sequence_place_fits(&thread->places, frame->time, now))
+        return stream->range.last_at - thread->places.last_at > STRAGGLE &&
+               thread->mistimed >= LEAST_SKIP;
+    if (frame->vdif.log2_channels != thread->header.log2_channels ||
+        frame->vdif.bits != thread->header.bits ||
+        (rate && passive_frame_number(frame->time) >= rate))
+        return true;
+    const int64_t seconds = passive_second(frame->time) - passive_second(highest);
+    const int64_t skipped =
+        seconds * rate + passive_frame_number(frame->time) - passive_frame_number(highest) - 1;
+    if (LIKELY(skipped < max_i64(rate / 4, LEAST_SKIP)))
+        return false;
+    /* Frames that the path lost would have taken numbers, and time. */
+    if (stream->format != PASSIVE_BARE)
+        return value_of(stream, frame) - thread->latest_number <= skipped / 2;
+    return seconds == 1 && now - thread->places.last_at < skipped * SECOND / max_i64(rate, 1) / 2;
+}
+
+bool passive_stream_outgrown(struct passive_stream *stream, const struct passive_frame *frame,
+                             int64_t now)
+{
+    const bool bare = stream->format == PASSIVE_BARE, watching = stream->store->watching;
+    if (!(bare || watching) || !stream->settled || frame->time == PASSIVE_NO_TIME)
         return false;
     const struct passive_thread *thread = find_thread(stream, &frame->vdif);
     if (!thread)
+        return false;
+    if (watching && UNLIKELY(sender_changed(stream, thread, frame, now)))
+        return true;
+    if (!bare)
         return false;
     uint32_t rate = thread->frames_per_second;
     return rate ? frame->vdif.frame >= rate
@@ -175,6 +207,8 @@ static struct passive_thread *follow_thread(struct passive_stream *stream,
         return NULL;
     }
     learn_from(stream, thread, frame->time, now);
+    if (LIKELY(frame->time >= thread->places.highest))
+        thread->latest_number = value_of(stream, frame);
     sequence_range_add(&thread->places, frame->time, now);
     return thread;
 }
@@ -206,8 +240,8 @@ static bool hold_back(struct passive_stream *stream, const struct passive_packet
 void passive_stream_add(struct passive_stream *stream, const struct passive_frame *frame,
                         int64_t now)
 {
-    struct passive_packet packet = {now, value_of(stream, frame), frame->time, NULL,
-                                    frame->invalid};
+    struct passive_packet packet = {now,  value_of(stream, frame), frame->time,
+                                    NULL, frame->invalid,          frame->unread};
     if (stream->format == PASSIVE_UDPMON)
         packet.time = follow_stamps(stream, &packet);
     else if (frame->time != PASSIVE_NO_TIME)

@@ -14,19 +14,25 @@
 #define PASSIVE_MAX_THREADS 128
 #define PASSIVE_MAX_FLOWS 160
 #define PASSIVE_MAX_BACKLOG (1 << 20) /* packets */
+/* A watch follows a whole array, so it has this many times the room for streams, flows and backlog.
+ */
+#define PASSIVE_WATCH_ROOM 4
 
 struct passive_stream;
 
 /* What the streams share, so that their memory has one bound. */
 struct passive_store {
     struct flow_options options;
-    struct flow *spare[PASSIVE_MAX_FLOWS];
+    struct flow *spare[PASSIVE_WATCH_ROOM * PASSIVE_MAX_FLOWS];
     unsigned spare_flows;
     unsigned flows_left;
     unsigned next_flow;
     int64_t backlog_left; /* packets */
     int64_t start;        /* of the timeline */
+    int64_t origin;       /* of the intervals */
     int64_t interval;
+    /* In a watch, a pause also ends an interval, and a change at the sender ends a stream. */
+    bool watching;
     int64_t expected_rate; /* frames a second of a whole station, or 0 */
     void (*on_interval)(const struct passive_stream *stream); /* takes its `interval` */
 };
@@ -49,6 +55,7 @@ struct passive_fill {
 struct passive_thread {
     struct vdif_header header; /* its first */
     struct sequence_range places;
+    int64_t latest_number; /* in the stream, of its highest frame */
     uint32_t highest_frame;
     uint32_t widest_skip;
     uint32_t frames_per_second; /* 0 if not known */
@@ -67,6 +74,16 @@ struct passive_packet {
     int64_t time;
     struct passive_thread *thread;
     bool invalid;
+    bool unread;
+};
+
+/* The packets that arrived in one interval. */
+struct passive_interval {
+    int64_t index;
+    int64_t first_at, last_at;
+    uint64_t datagrams;
+    uint64_t sent, received, duplicated, reordered, invalid;
+    uint64_t extent; /* of the furthest reordering */
 };
 
 struct passive_stream {
@@ -90,14 +107,13 @@ struct passive_stream {
     struct flow *flow;
     uint64_t position;  /* frames counted, without those that came late or twice */
     int64_t counted_at; /* when the latest frame arrived */
-    uint64_t invalid;
+    uint64_t invalid;   /* with the unread ones */
+    uint64_t unread;
     uint64_t untimed;   /* counted, but with no send time */
     uint64_t untracked; /* of threads for which there was no room */
     uint64_t too_early; /* below the first number, after it was fixed */
-    struct {
-        int64_t index;
-        uint64_t sent, received, duplicated, reordered;
-    } interval;
+    struct passive_interval interval;
+    unsigned described; /* a watch has reported it with one fewer threads than this flowing */
 
     unsigned thread_count;
     unsigned latest_thread;
@@ -117,8 +133,9 @@ void passive_stream_free(struct passive_stream *stream);
 /* Whether the frame can be of this stream, and if so how far it is ahead of the highest. */
 bool passive_stream_fits(struct passive_stream *stream, const struct passive_frame *frame,
                          int64_t now, int64_t *ahead);
-/* Whether the frame shows that a bare stream has learnt the wrong rate, and cannot go on. */
-bool passive_stream_outgrown(struct passive_stream *stream, const struct passive_frame *frame);
+/* Whether the frame shows that what the stream has learnt is wrong, so that it cannot go on. */
+bool passive_stream_outgrown(struct passive_stream *stream, const struct passive_frame *frame,
+                             int64_t now);
 void passive_stream_add(struct passive_stream *stream, const struct passive_frame *frame,
                         int64_t now);
 

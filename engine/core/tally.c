@@ -147,7 +147,8 @@ enum tally_kind tally_out_of_order(struct tally *tally, uint64_t sequence, int64
     }
     *word &= ~bit;
     const struct tally_jump *jump = jump_over(tally, sequence);
-    hist_add(&tally->extents, tally->received - jump->position);
+    tally->latest_extent = tally->received - jump->position;
+    hist_add(&tally->extents, tally->latest_extent);
     tally->max_lateness = max_i64(tally->max_lateness, time - jump->time);
     tally->received++;
     tally->reordered++;

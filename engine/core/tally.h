@@ -38,6 +38,7 @@ struct tally {
     uint64_t lost_below; /* nothing from here on has been settled as lost */
     uint64_t window;     /* TALLY_WINDOW, or less if heavy loss used up the jump records */
     int64_t max_lateness;
+    uint64_t latest_extent; /* of the latest packet that was reordered */
 
     /* Called for each loss run, in order, once it is settled. May be NULL. */
     void (*on_run)(void *context, uint64_t first, uint64_t length);

@@ -14,4 +14,4 @@ fuzzers: $(patsubst fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard fuzz/*.c))
 wrapped = $(shell sed -n 's/^[a-z].* __wrap_\([a-z_]*\).*/-Wl,--wrap=\1/p' $(1))
 
 $(BUILD)/fuzz-%: fuzz/%.c fuzz/input.h $(LIBRARY)
-	$(COMPILE) -fsanitize=fuzzer -no-pie $(call wrapped,$<) -o $@ $< $(LIBRARY)
+	$(COMPILE) -fsanitize=fuzzer -no-pie $(call wrapped,$<) -o $@ $< $(LIBRARY) $(LDLIBS)

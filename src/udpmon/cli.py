@@ -25,6 +25,7 @@ COMMANDS = {
     "send": "stream to a recorder or to the original UDPmon",
     "recv": "measure a stream from a sampler, a recorder or the original UDPmon",
     "circuit": "list, book, accept and release circuits",
+    "watch": "follow the real streams of an observation, beside the recorder",
     "hold": "keep tests off this host while it observes",
     "doctor": "check this host and the installation",
     "history": "list the runs in an archive",

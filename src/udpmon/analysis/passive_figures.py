@@ -206,7 +206,7 @@ def thread_rows(streams: Sequence[Stream], seen: PassiveReceiving) -> Iterator[S
                 frame_time=utc(thread.frame_time),
                 start=_date(thread.first_ns, seen),
                 duration_s=span_seconds(thread),
-                invalid=thread.invalid,
+                invalid=None if stream.counts.unread else thread.invalid,
                 # A frame with a wrong time would count as lost, though it came.
                 packets=_packets([thread.counts] if thread.counts and not thread.mistimed else []),
             )

@@ -136,19 +136,27 @@ def clock_notes(streams: Sequence[Stream], utc_offset_ns: int) -> Iterator[Findi
         for thread in (each for each in stream.threads if each.frames_per_second):
             offset = thread.frame_time - (thread.first_ns + utc_offset_ns) / 1e9
             who: Finding | str = stream.origin.address
-            if stream.origin.format == "mark5b":
-                half = _MARK5B_CYCLE_SECONDS / 2
-                offset = (offset - _MJD_OF_1970_SECONDS + half) % _MARK5B_CYCLE_SECONDS - half
-            else:
+            if stream.origin.format != "mark5b":
                 who = note("station-at", station=station_name(thread.station), address=who)
-            offsets.setdefault(who, []).append(offset)
+            offsets.setdefault(who, []).append(clock_offset(offset, stream.origin.format))
     for who, each in offsets.items():
         if max(each) - min(each) >= CLOCKS_APART_SECONDS:
             yield note("threads-dated-apart", who=who, apart=_span(max(each) - min(each)))
-        nearest = min(each, key=abs)
-        if abs(nearest) >= CLOCKS_APART_SECONDS:
-            code = "station-clock-ahead" if nearest > 0 else "station-clock-behind"
-            yield note(code, who=who, by=_span(abs(nearest)))
+        yield from clock_note(who, min(each, key=abs))
+
+
+def clock_offset(seconds: float, kind: str) -> float:
+    """From a frame's time, as the engine reads it, less the time at which it arrived."""
+    half = _MARK5B_CYCLE_SECONDS / 2
+    if kind == "mark5b":
+        return (seconds - _MJD_OF_1970_SECONDS + half) % _MARK5B_CYCLE_SECONDS - half
+    return seconds
+
+
+def clock_note(who: Finding | str, offset: float) -> Iterator[Finding]:
+    if abs(offset) >= CLOCKS_APART_SECONDS:
+        code = "station-clock-ahead" if offset > 0 else "station-clock-behind"
+        yield note(code, who=who, by=_span(abs(offset)))
 
 
 def _span(seconds: float) -> Finding:

@@ -52,7 +52,8 @@ class Stream:
         self.mistimed = sum(thread.mistimed for thread in threads)
         self.rate_open = any(thread.rate_open for thread in threads)
         # Without VTP, an invalid frame that fills no thread's gap is in no flow.
-        self.unplaced = counts.invalid - sum(t.invalid for t in threads) if self.bare else 0
+        headless = counts.invalid + counts.unread
+        self.unplaced = headless - sum(t.invalid for t in threads) if self.bare else 0
 
         # By how many seconds of one thread the frames sent exceed those of the known threads.
         self.surplus_s: float | None = None
@@ -119,6 +120,11 @@ def restarted(streams: Sequence[Stream]) -> list[Stream]:
     ]
 
 
+def stated_name(mode: Mode) -> str:
+    """As much of a mode's name as its frames state."""
+    return f"Mark5B-{mode.data_bps / 10**6}" if mode.format == "mark5b" else mode.name
+
+
 class StationMode(NamedTuple):
     """One station's frames, which may come in several streams: from a port for each thread, say."""
 
@@ -129,9 +135,7 @@ class StationMode(NamedTuple):
 
     @property
     def name(self) -> str:
-        if self.mode.format == "mark5b":
-            return f"Mark5B-{self.mode.data_bps / 10**6}"
-        return self.mode.name
+        return stated_name(self.mode)
 
     @property
     def packet_rate(self) -> int:

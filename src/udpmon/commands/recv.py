@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 from dataclasses import replace
 
 from udpmon.base.errors import InputError
-from udpmon.base.units import parse_duration
 from udpmon.commands import delivery, one_ended
-from udpmon.model import options
-from udpmon.model.load import MAX_SECONDS, load
 from udpmon.model.modes import RECORDER_PORT
 from udpmon.model.spec import SERVE_PORT, Spec
 from udpmon.procedures.listen import listening
@@ -46,38 +42,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--wait", metavar="DURATION", default="60s", help="for the first packet (default: 60 s)")
     add("-i", "--interval", metavar="DURATION", help="one row of the timeline (default: 1 s)")
-    add = parser.add_argument_group("verdict and tuning").add_argument
-    add("--loss-warn", metavar="RATIO", help="default: 0.0001")
-    add("--loss-fail", metavar="RATIO", help="default: 0.001")
-    add("--buffer-size", metavar="BYTES", help="of the socket (default: to suit the mode, or 64Mi)")
-    add("--receiver-cpu", metavar="CPU", help="the CPU to which the receiver is pinned")
-    add("--histogram-width", metavar="MICROSECONDS", help="of a bin of the gaps")
-    add("--histogram-origin", metavar="MICROSECONDS", help="the lower edge of the first bin")
+    one_ended.add_tuning_options(
+        parser, buffer="of the socket (default: to suit the mode, or 64Mi)"
+    )
     delivery.add_options(parser)
-
-
-def _wait_seconds(text: str) -> float:
-    try:
-        seconds = float(parse_duration(text))
-    except InputError as error:
-        raise InputError(f"--wait: {error}") from None
-    if not 0.1 <= seconds <= MAX_SECONDS:
-        raise InputError("--wait must be from 0.1 s to 7 days")
-    return seconds
-
-
-def _spec(args: argparse.Namespace) -> Spec:
-    """A spec has a destination, which here is the address to listen on, or else this host."""
-    raw = options.spec_from_args(args)
-    wildcard = {"0.0.0.0": 4, "::": 6}.get(args.listen)
-    if wildcard and raw.setdefault("ip-version", wildcard) != wildcard:
-        raise InputError(f"--listen {args.listen} is for IPv{wildcard}; check --ip-version")
-    listen = None if wildcard else args.listen
-    try:
-        spec = load({**raw, "dest": listen or "localhost"}, RECORDER_PORT)
-    except InputError as error:
-        raise InputError(str(error).replace("dest:", "--listen:", 1)) from None
-    return spec if listen else replace(spec, raw=raw, dest=os.uname().nodename.lower())
 
 
 def _addresses(spec: Spec) -> tuple[str, dict[int, str]]:
@@ -91,7 +59,8 @@ def _addresses(spec: Spec) -> tuple[str, dict[int, str]]:
 
 
 def run(args: argparse.Namespace) -> int:
-    spec = listening(_spec(args), _wait_seconds(args.wait), open_ended=args.duration is None)
+    wait_seconds = one_ended.seconds("--wait", args.wait)
+    spec = listening(one_ended.receiving_spec(args), wait_seconds, open_ended=args.duration is None)
     job = one_ended.job_for(spec, participant=1)
     local, peers = _addresses(spec)
 

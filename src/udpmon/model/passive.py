@@ -27,6 +27,8 @@ class Origin:
     size: int
     legacy: Optional[bool] = None  # unknown if the stream began with invalid frames
     interface: int = 0  # the index of the one on which it arrives
+    local_port: int = 0  # known only in a capture
+    station: Optional[int] = None  # of its first valid VDIF frame
 
     @property
     def frame_bytes(self) -> int:
@@ -77,6 +79,7 @@ class StreamCounts:
     too_early: int
     threads: List[Thread]
     counts: Optional[FlowSeen] = None  # by sequence number
+    unread: int = 0  # joined by offload to others, and captured without their headers
 
 
 @dataclass(frozen=True)

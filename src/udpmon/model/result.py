@@ -348,13 +348,54 @@ class StreamRow:
 
 
 @dataclass
+class LostSeconds:
+    """Of data that should have come. The first is the sum of the next three."""
+
+    lost_s: float
+    silent_s: float
+    packet_loss_s: float
+    wrong_mode_s: float
+    unseen_s: float
+
+
+@dataclass
+class StationRow:
+    station: str
+    sender: str
+    verdict: Verdict
+    restarts: int
+    seconds: LostSeconds = records.inline()
+    code: Optional[str] = None
+    mode: Optional[str] = None
+    packets: Optional[Packets] = None
+    loss_location: Optional[LossLocation] = None
+    throughput: Optional[float] = None
+    clock_offset_s: Optional[float] = None
+
+
+@dataclass
+class ScanRow:
+    station: str
+    scan: str
+    start: str
+    duration_s: float
+    watched_s: float
+    outcome: str
+    seconds: LostSeconds = records.inline()
+    expected_mode: Optional[str] = None
+    mode: Optional[str] = None
+
+
+@dataclass
 class OneEndedPart:
-    """The part of a result that only `udpmon send` and `udpmon recv` fill in."""
+    """The part of a result that only `udpmon send`, `recv` and `watch` fill in."""
 
     one_ended: str  # the command
     offered: Optional[Stated] = None
     streams: Optional[List[StreamRow]] = records.opaque()
     threads: Optional[List[StreamRow]] = records.opaque()
+    stations: Optional[List[StationRow]] = records.opaque()
+    scans: Optional[List[ScanRow]] = records.opaque()
     # These three stand in for a Measurement, when loss is unknown.
     packets: Optional[Counted] = None
     duration_s: Optional[float] = None

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 _PREFIX = "watch:"
+# Of the result of a whole watch of several stations, which is not archived by itself.
+SUMMARY_SERIES = f"{_PREFIX}summary"
 # The codes of a station that should have been arriving when its result ended, and was not.
 DARK_CODES = ("station-dark", "station-missing")
 

@@ -48,6 +48,8 @@ class Listen(OneEnded):
         result.sender = spec.source or (main.origin.address.lower() if main else UNKNOWN)
         result.series, result.offered = _series(stated, main), None
         result.one_ended = own = OneEndedPart("recv", offered=stated)
+        if path.receiver and path.receiver.held:
+            result.notes.append(note("watch-instead"))
         if not main:
             return list(_no_stream(seen, spec, stopped))
 

@@ -94,6 +94,30 @@ _STREAMS = (
     Column("Lasted", "{duration-s:s}"),
     *_COUNTS,
 )
+_SECONDS_LOST = (
+    Column("Seconds lost", "{lost-s:precise}"),
+    Column("Silent", "{silent-s:if}{silent-s:precise}"),
+    Column("In packets", "{packet-loss-s:if}{packet-loss-s:precise}"),
+    Column("Wrong mode", "{wrong-mode-s:if}{wrong-mode-s:precise}"),
+    Column("Unseen", "{unseen-s:if}{unseen-s:precise}"),
+)
+_STATIONS = (
+    Column("Station", "{station}", numeric=False),
+    _VERDICT,
+    Column("Mode", "{mode}", numeric=False),
+    Column("Throughput", "{throughput:rate}"),
+    *_COUNTS,
+    Column("Clock", "{clock-offset-s:s}"),
+    *_SECONDS_LOST,
+)
+_SCANS = (
+    _STATIONS[0],
+    Column("Scan", "{scan}", numeric=False),
+    Column("Start", "{start:moment}", numeric=False),
+    Column("Watched", "{watched-s:precise} s"),
+    Column("Outcome", "{outcome}", numeric=False),
+    *_SECONDS_LOST,
+)
 _THREADS = (
     Column("Stream", "{stream}"),
     Column("Station", "{station}", numeric=False),
@@ -144,6 +168,8 @@ def tables(result: Json) -> list[Table]:
     found = (
         _table("Segments", _SEGMENTS, list(map(_by_name, items(result, "segments")))),
         _table("Paths", _PATHS, _parts(_with_own_modes(paths))),
+        _table("Stations", _STATIONS, _parts(items(result, "stations"))),
+        _scans(items(result, "scans")),
         _table("Streams", _STREAMS, items(result, "streams")),
         _table("Threads", _THREADS, items(result, "threads")),
         _intervals(items(result, "intervals")),
@@ -203,6 +229,13 @@ def _outages(result: Json) -> list[Json]:
     senders = {flow.get("flow"): names.end(flow, "sender") for flow in flows}
     flow_shown: Json = {} if len(flows) > len(paths) else {"flow": None}
     return [{**each, "sender": senders.get(each.get("flow")), **flow_shown} for each in outages]
+
+
+def _scans(scans: Sequence[Json]) -> Table:
+    if len(scans) <= MAX_INTERVAL_ROWS:
+        return _table("Scans", _SCANS, scans)
+    flawed = [scan for scan in scans if scan.get("outcome") != "whole"]
+    return _table(f"Scans that were not whole, of {len(scans):,}", _SCANS, flawed)
 
 
 def _evidence(result: Json) -> list[Json]:

@@ -1,8 +1,8 @@
 """The sentence for each finding. The tables beside this file hold a template for each code.
 
 A template names the finding's values. Besides Python's own formats, a value may be shown as a
-`rate`, a `percent`, a `duration`, a `time`, two times to lie `between`, a count that is `none`
-at zero, or the `next` sentence if there is one.
+`rate`, a `percent`, a `duration`, a `time` or (with seconds) a `moment`, two times to lie
+`between`, a count that is `none` at zero, or the `next` sentence if there is one.
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ from udpmon.views.sentences import (
     preflight,
     procedures,
     segments,
+    watch,
     why,
 )
 
@@ -41,6 +42,7 @@ TEMPLATES = {
     **one_ended.TEMPLATES,
     **preflight.TEMPLATES,
     **procedures.TEMPLATES,
+    **watch.TEMPLATES,
     **why.TEMPLATES,
     **segments.TEMPLATES,
 }
@@ -50,6 +52,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "percent": format_percent,
     "duration": format_duration,
     "time": lambda utc: format_time(parse_time(utc), seconds=False),
+    "moment": lambda utc: format_time(parse_time(utc)),
     "between": lambda times: format_between(*map(parse_time, times)),
     "none": lambda count: f"{count:,}" if count else "none",
 }

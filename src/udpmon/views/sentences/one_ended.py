@@ -5,6 +5,7 @@ TEMPLATES = {
     "held-here": "{why}",
     "failed-here": "{why}",
     "interrupted": "{why}",
+    "watch-instead": "To follow an observation's streams, use 'udpmon watch', which no hold stops.",
     # Sending.
     "host-port": "{host} port {port}",
     "arrival-unknown": (
