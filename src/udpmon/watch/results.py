@@ -62,6 +62,8 @@ def of_window(
         result.measured.intervals = _intervals(ledger.charts[-1], account, start, end)
         result.measured.outages = list(_outages(account, start)) or None
     assert result.one_ended
+    # A monitor tells by this when the next result is due, even of a station that sent nothing.
+    result.one_ended.duration_s = None if result.measured else end - start
     result.one_ended.stations = [_station_row(ledger, account, whose, Verdict(found))]
     result.notes += findings.notes(ledger)
     written = as_json(result)
