@@ -17,7 +17,22 @@ CASES = sorted(path.stem for path in GOLDEN.glob("*.json"))
 # Figures and verdicts that the release got wrong: {case: (why, {place: today's value})}.
 # A place is written as in "paths.json.0.verdict.state".
 UNTRIED_MODE = ("No step was of that mode.", {"ramp.highest-mode": ABSENT})
+
+
+def over_the_run(intervals, seconds):
+    """The rates of a flow of 200-byte packets whose tail was lost, over all of its sending."""
+    sizes = {"throughput": 200, "wire-rate": 266}
+    return "The rate is over the whole run.", {
+        part + key: pytest.approx(8 * size * intervals / seconds, rel=1e-5)
+        for key, size in sizes.items()
+        for part in ("", "flows.json.0.")
+    }
+
+
 CORRECTED = {
+    "latency": ("The minimum is the lowest of any size.", {"latency.min-us": 5170.231}),
+    "outage": over_the_run(2187, 2.499),
+    "packet-logs": over_the_run(147, 0.199),
     "ramp-through-shaper": UNTRIED_MODE,
     "ramp-with-overload": UNTRIED_MODE,
     "reordered-and-duplicated": (
@@ -29,6 +44,7 @@ CORRECTED = {
 # Sentences that have changed: {case: (why, {the start of a place, ...})}.
 NO_GROWTH = "A step's overload is no longer also called a growing delay, nor an untried mode named."
 REWORDED = {
+    "latency": ("The minimum is the lowest of any size.", {"verdict"}),
     "flows": ("The one lossy flow is named.", {"verdict"}),
     "ramp-through-shaper": (NO_GROWTH, {"verdict", "steps"}),
     "ramp-with-overload": (NO_GROWTH, {"verdict", "steps"}),

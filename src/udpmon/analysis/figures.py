@@ -108,17 +108,30 @@ def of_flows(
     flows: Sequence[Flow], blame: Attribution, plan: Plan, size: int, coarse: bool | None
 ) -> Figures:
     """For flows that ran at one time. `coarse` says that they were sent in batches, if known."""
-    spans = [flow.seen.gaps for flow in flows if flow.seen.gaps and flow.seen.gaps.span_ns > 0]
-    packet_rate = sum(gaps.count * 1e9 / gaps.span_ns for gaps in spans)
+    packet_rates = [rate for rate in map(_packet_rate, flows) if rate is not None]
     jitters = [flow.seen.jitter_ns for flow in flows if flow.seen.jitter_ns is not None]
     return replace(
         counts(flows, blame),
-        rates=rates(plan, size, packet_rate) if spans else None,
+        rates=rates(plan, size, sum(packet_rates)) if packet_rates else None,
         loss_pattern=_loss_pattern(flows),
         gaps=_gaps(flows, coarse),
         delay_variation=_delay_variation(flows, size),
         jitter=round(max(jitters), 6) / 1e6 if jitters else None,
     )
+
+
+def _packet_rate(flow: Flow) -> float | None:
+    """Over the whole run. The arrivals alone do not span it if an end of the stream was lost."""
+    gaps = flow.seen.gaps
+    count, span_ns = (gaps.count, gaps.span_ns) if gaps else (flow.received, 0)
+    seconds = max(span_ns, flow.sending_ns if flow.seen.head or flow.tail else 0) / 1e9
+    return count / seconds if seconds > 0 else None
+
+
+def arrival_packet_rate(flows: Sequence[Flow]) -> float:
+    """How fast packets came while they came, from the first arrival to the last."""
+    spans = [flow.seen.gaps for flow in flows if flow.seen.gaps and flow.seen.gaps.span_ns > 0]
+    return sum(gaps.count * 1e9 / gaps.span_ns for gaps in spans)
 
 
 def of_legs(legs: Sequence[Leg], blame: Attribution, plan: Plan) -> Figures:

@@ -31,6 +31,7 @@ class Flow(NamedTuple):
     refused: int
     seen: FlowSeen
     packet_rate: float
+    sending_ns: float = 0  # from the first packet sent to the last; 0 if that is unknown
 
     @property
     def received(self) -> int:
@@ -102,7 +103,8 @@ def _leg(tx: SenderStep, sent: Sent, rx: ReceiverStep, first_flow: int) -> Leg:
     flows = []
     for number, (sending, seen) in enumerate(zip(sent.flows, rx.flows), first_flow):
         count = seen.expected if in_flight else max(sending.sent, seen.expected)
-        flows.append(Flow(number, count, sending.refused, seen, tx.packet_rate))
+        sending_ns = (count - 1) * 1e9 / tx.packet_rate if in_flight else sent.last_sent_ns
+        flows.append(Flow(number, count, sending.refused, seen, tx.packet_rate, sending_ns))
     return Leg(tx, sent, rx, tuple(flows))
 
 

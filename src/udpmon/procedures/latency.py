@@ -49,7 +49,8 @@ def _summary(rows: list[RoundTrips]) -> Latency:
     answered = [row for row in rows if row.received]
     if not answered:
         return Latency(rows)
-    latency = Latency(rows, answered[0].min_us, answered[0].median_us, answered[0].p99_us)
+    lowest = min(row.min_us or 0.0 for row in answered)
+    latency = Latency(rows, lowest, answered[0].median_us, answered[0].p99_us)
     if len(answered) > 1:
         slope, intercept = line_through([(row.packet_size, row.min_us or 0) for row in answered])
         latency.slope_ns_per_byte, latency.intercept_us = slope * 1000, intercept

@@ -286,7 +286,7 @@ class _Judging:
             if trial.step.phase == "overload" and part.figures and part.figures.rates:
                 arrived = part.figures.rates.wire_rate
                 ramp.overload_wire_rate = arrived
-                if part.verdict and part.verdict.state != State.INCONCLUSIVE:
+                if trial.span_ns and part.verdict and part.verdict.state != State.INCONCLUSIVE:
                     sustained = min(arrived, trial.sustained_rate)
                     ramp.policed = sustained < POLICED_BELOW * trial.wire_rate / OVERLOAD
 

@@ -62,7 +62,7 @@ class Stream(Procedure):
         blame = location.of_part(leg.flows, at_socket)
         found = figures.of_legs([leg], blame, plan)
         flows = [_flow_part(flow, path, at_socket, plan) for flow in leg.flows]
-        arrival_rate = found.rates.throughput / (8 * spec.packet_size) if found.rates else 0
+        arrival_rate = figures.arrival_packet_rate(leg.flows)
         findings = verdict.faults(found, blame, spec, pacing.own_queue_ns(leg.tx, arrival_rate))
         findings += verdict.uneven_flows(flows, spec)
         if (found.packets.loss or 0) <= spec.loss_warn:

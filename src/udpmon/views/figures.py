@@ -50,11 +50,24 @@ def counts_one_step(result: Json) -> bool:
     return result.get("measurement") == "ramp" and "throughput" in result
 
 
+def _delivered_nothing(result: Json) -> bool:
+    verdict = result["verdict"]
+    return (
+        (result.get("measurement"), verdict["state"]) == ("stream", State.FAIL.word)
+        and not result.get("packets", {}).get("received")
+        and "one-ended" not in result
+        and "misfit" not in verdict.get("codes", ())  # Nothing was tried.
+    )
+
+
 def at_a_glance(result: Json) -> Json:
     """The result for a list, a chart or a headline, where a figure stands without explanation.
 
     The best step of a ramp lost nothing. Beside a bad verdict, that would read as the run's loss.
+    A failed stream of which nothing arrived may have no rate, and a chart would then show a gap.
     """
+    if _delivered_nothing(result):
+        return {"wire-rate": 0.0, **result}
     if counts_one_step(result) and lookup(result, "verdict.state") != State.PASS.word:
         return {key: value for key, value in result.items() if key != "packets"}
     return result

@@ -7,8 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.participants import spec_of
 from support.results import failed_result, idle_result, make_result
 from support.shapes import REAL, with_every_key
+from support.simulated import Path, Run
 from udpmon import cli
 from udpmon.model.options import cli_to_spec
 
@@ -169,3 +171,11 @@ def test_a_real_result_gets_the_plots_of_its_measurement(name):
     assert (wanted[result["measurement"]] in suitable) == measured
     for plot in suitable:
         assert drawn(result, plot)[0].has_data()
+
+
+def test_a_ramps_gaps_are_marked_with_the_spacing_of_their_own_step():
+    result = Run(spec_of(measurement="ramp", bandwidth=10**7), Path(rate=4e6, bucket=0.01)).result
+    result["gaps"]["histogram"] = {"low": [100.0], "high": [4000.0], "count": [100]}
+    (marked, _), _ = drawn(result, "gaps")[1]["Planned spacing"]
+    assert marked == pytest.approx(result["gaps"]["mean-us"], rel=1e-3)
+    assert marked > 2 * result["offered"]["spacing-us"]

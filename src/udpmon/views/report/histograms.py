@@ -41,7 +41,16 @@ def gaps(axes: Axes, result: Json) -> None:
         )
     _count_axis(axes, max(each.held for each in bins))
     axes.set(xlabel="Time between arrivals (µs)", ylabel="Packets")
-    _mark(axes, lookup(result, "offered.spacing-us"), "Planned spacing", "--")
+    _mark(axes, _planned_spacing(result), "Planned spacing", "--")
+
+
+def _planned_spacing(result: Json) -> float | None:
+    """Of the packets whose gaps these are. In a run of steps, they are those of one step."""
+    mean = result["gaps"].get("mean-us")
+    parts = items(result, "steps") or [result]
+    own = (part for part in parts if lookup(part, "gaps.mean-us") == mean)
+    spacing: float | None = lookup(next(own, {}), "offered.spacing-us")
+    return spacing
 
 
 def delay(axes: Axes, result: Json) -> None:
