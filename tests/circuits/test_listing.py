@@ -1,6 +1,7 @@
 """`udpmon circuit list`, and what it makes of each kind of reply."""
 
 import itertools
+import json
 import ssl
 import subprocess
 import threading
@@ -140,6 +141,15 @@ def test_a_reply_that_trickles_is_given_up(provider, circuit, monkeypatch):
     outcome = circuit("list")
     over.set()
     assert outcome.status == 3 and "did not answer within 200 ms" in outcome.err
+
+
+def test_the_json_of_a_stored_answer_has_its_time(tmp_path, provider, circuit):
+    provider.add("A")
+    circuit("list")
+    (stored,) = (tmp_path / "cache/udpmon").iterdir()
+    stored.write_text(json.dumps({**json.loads(stored.read_text()), "time": 1_700_000_000}))
+    provider.tricks["querySummarySync"] = lambda *_: None
+    assert circuit("list", "--json").json[0]["as-of"] == "2023-11-14T22:13:20Z"
 
 
 def test_a_damaged_stored_answer_is_not_used(tmp_path, provider, circuit):

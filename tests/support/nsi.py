@@ -43,6 +43,17 @@ def write_list(folder, url, *stations, **settings):
     return meshes.write_list(folder, *(stations or usual), nsi=nsi, **settings)
 
 
+def write_two_modes(folder, provider, start, megabits, **settings):
+    """Onsala has two modes, and a circuit of each size for a day, every other day from `start`."""
+    for number, size in enumerate(megabits):
+        opens = start + 2 * number * 86400
+        provider.add(f"{size}M", Criteria(megabits=size, start=opens, end=opens + 86400))
+    modes = [meshes.SLOW, meshes.FAST]
+    onsala = meshes.station("Onsala", code="On", stp=stp("onsala"), modes=modes, host="127.0.0.3")
+    jive = meshes.correlator("JIVE", stp=stp("jive"), host="127.0.0.2")
+    return write_list(folder, provider.url, onsala, jive, **settings)
+
+
 def write_schedule(folder, start, seconds, **rates):
     """One scan. Each keyword is a station's code, with the Msample/s of its one 2-bit channel."""
     refs = "".join(f"ref $FREQ = F{code}:{code}; " for code in rates)

@@ -27,7 +27,7 @@ def table(title: str, headings: Sequence[str], rows: list[list[str]]) -> Table:
     return Table(title, [Column(each, "", each in ("Capacity", "VLAN")) for each in headings], rows)
 
 
-def as_json(link: Link, now: float) -> Json:
+def as_json(link: Link, as_of: float, now: float) -> Json:
     circuit, terms = link.circuit, link.circuit.terms
     return {
         "id": circuit.id,
@@ -39,6 +39,7 @@ def as_json(link: Link, now: float) -> Json:
         "state": circuit.state(now),
         "stps": [terms.source, terms.dest] if terms else [],
         "description": circuit.description,
+        "as-of": iso_time(as_of // 1),
     }
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Iterator
 
 from udpmon.base import windows
-from udpmon.base.errors import InputError, UdpmonError, quoted
+from udpmon.base.errors import InputError, UdpmonError, quoted, warn
 from udpmon.base.windows import Window
 from udpmon.circuits.needs import receivers_of
 from udpmon.model.modes import Mode, ModeError, parse_mode
@@ -92,8 +92,10 @@ def find(mesh: Mesh, wanted: str | None, ends: list[Station]) -> Promise:
     """The circuit with that id and those ends. Of one pair's, it is the open or the next one."""
     now, found = time.time(), list(_typed(mesh))
     if mesh.settings.nsi and all(wanted is None or each.id != wanted for each in found):
-        links = reservations.links(mesh, answers.latest(mesh.settings.nsi).circuits)
-        found += filter(None, map(_booked, links))
+        answer = answers.latest(mesh.settings.nsi)
+        found += filter(None, map(_booked, reservations.links(mesh, answer.circuits)))
+        if answer.trouble:
+            warn(f"{answer.caveat(now)}")
     found = [
         each
         for each in found

@@ -137,10 +137,12 @@ def _say(line: str) -> None:
     say(text.printable(line))
 
 
-def _print_circuits(args: argparse.Namespace, provider: Provider, links: Sequence[Link]) -> None:
+def _print_circuits(
+    args: argparse.Namespace, provider: Provider, links: Sequence[Link], as_of: float
+) -> None:
     now, title = time.time(), f"{format_count(len(links), 'circuit')} at {provider.provider}"
     if args.json:
-        print(dumps([listing.as_json(link, now) for link in links], 2))
+        print(dumps([listing.as_json(link, as_of, now) for link in links], 2))
     else:
         print(
             "\n".join(text.table_lines(listing.of_circuits(title, links, now))) if links else title
@@ -151,7 +153,8 @@ def _list(args: argparse.Namespace) -> int:
     mesh, provider = _with_provider(args.stations)
     answer, now = answers.latest(provider), time.time()
     links = reservations.links(mesh, answer.circuits)
-    _print_circuits(args, provider, [one for one in links if args.all or one.circuit.stands(now)])
+    shown = [one for one in links if args.all or one.circuit.stands(now)]
+    _print_circuits(args, provider, shown, answer.time)
     if answer.trouble:
         _say(f"udpmon circuit: warning: {answer.caveat(now)}")
     return EXIT_OK
@@ -200,7 +203,7 @@ def _book(args: argparse.Namespace) -> int:
         circuits = booking.book(client, wanted, _say)
     finally:
         _store_answer(client)
-    _print_circuits(args, provider, reservations.links(mesh, circuits))
+    _print_circuits(args, provider, reservations.links(mesh, circuits), time.time())
     return EXIT_OK
 
 

@@ -6,7 +6,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
-from udpmon.base.errors import InputError, quoted
+from udpmon.base.errors import InputError, quoted, warn
 from udpmon.base.jsonio import Json
 
 if TYPE_CHECKING:
@@ -33,9 +33,12 @@ class Names:
             return cls(None)
         from udpmon.network import stations  # Most commands start faster without YAML.
 
-        if to_send:
-            return cls(stations.load(path, with_paths=False, with_circuits=True))
-        return cls(stations.load_names(path))
+        if not to_send:
+            return cls(stations.load_names(path))
+        mesh = stations.load(path, with_paths=False, with_circuits=True)
+        for note in mesh.notes:
+            warn(f"{os.fspath(path)}: {note}")
+        return cls(mesh)
 
     def address(self, word: str) -> str:
         """Of the station that is meant. A host that the list lacks is left as it is."""

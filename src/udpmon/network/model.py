@@ -114,7 +114,7 @@ class Cell:
     path: Path
     mode: str
     series: str
-    spec: Spec
+    spec: Spec  # Of the provider's circuits, it has those that can carry the mode.
 
     @property
     def key(self) -> tuple[str, str, str]:

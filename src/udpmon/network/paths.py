@@ -7,6 +7,7 @@ from typing import Iterable, Iterator, List, Tuple
 from udpmon.base import windows
 from udpmon.base.errors import InputError
 from udpmon.base.windows import Window
+from udpmon.model import plan
 from udpmon.model.series import series
 from udpmon.model.spec import Reservation
 from udpmon.model.windows import UNBOOKED
@@ -38,19 +39,23 @@ def build(
     return tested, _grids(stations, cells)
 
 
-def between(sender: Station, receiver: Station) -> Path:
-    """The path between any two stations, whether or not the mesh tests it."""
+def between(sender: Station, receiver: Station, wire_rate: float | None = None) -> Path:
+    """The path between any two stations, whether or not the mesh tests it.
+
+    Of the provider's circuits, those count that can carry `wire_rate`; with 0, that is all of
+    them. Without it, those count that are as large as the open or the next one.
+    """
     quiet = windows.union((*sender.observing, *receiver.observing))
     named = [b for b in sender.reservations if b.peer == receiver.id]
     named += [b for b in receiver.reservations if b.peer == sender.id]
     ends = [[b for b in end.reservations if b.peer is None] for end in (sender, receiver)]
     bookings = (*named, *ends[0], *ends[1])
-    if sender.on_demand and receiver.on_demand and not any(b.window for b in bookings):
+    named = _without_small_circuits(named, wire_rate)
+    in_force = (*named, *ends[0], *ends[1])
+    if sender.on_demand and receiver.on_demand and not any(b.window for b in in_force):
         return Path(sender, receiver, Reservation(windows=(UNBOOKED,)), quiet, bookings)
     if not bookings:
         return Path(sender, receiver, Reservation(), quiet, ())
-    named = _without_smaller_circuits(named)
-    in_force = (*named, *ends[0], *ends[1])
     # A booking that names a peer is a whole circuit. One without covers only its own end, so the
     # path is then up only while both ends are.
     shared = windows.intersection(_open_times(ends[0]), _open_times(ends[1]))
@@ -73,14 +78,11 @@ def between(sender: Station, receiver: Station) -> Path:
     return Path(sender, receiver, reservation, quiet, bookings)
 
 
-def _without_smaller_circuits(named: list[Booking]) -> list[Booking]:
-    """A spec has one capacity, so next week's small circuit must not lower today's.
-
-    Of the provider's circuits, those that are smaller than the first wait for their turn.
-    """
+def _without_small_circuits(named: list[Booking], wire_rate: float | None) -> list[Booking]:
+    """A spec has one capacity, so next week's small circuit must not lower today's."""
     booked = [b for b in named if b.from_provider]
     first = min(booked, key=lambda b: b.window or windows.ALWAYS, default=None)
-    least = (first and first.capacity) or 0
+    least = ((first and first.capacity) or 0) if wire_rate is None else wire_rate
     return [b for b in named if not b.from_provider or (b.capacity or least) >= least]
 
 
@@ -163,6 +165,10 @@ def _cells(settings: Settings, pairs: list[_Pair]) -> Iterator[Cell]:
         path = between(sender, receiver)
         for mode in modes:
             spec = loader.load(path, mode)
+            # A circuit is booked for one experiment, which may not use the station's largest mode.
+            if any(booking.from_provider for booking in path.bookings):
+                wire_rate = plan.build(spec).demand(0).wire_rate
+                spec = loader.load(between(sender, receiver, wire_rate), mode)
             yield Cell(path, mode, series(spec), spec)
 
 

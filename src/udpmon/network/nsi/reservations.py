@@ -6,7 +6,9 @@ import time
 from dataclasses import replace
 from typing import Iterable, Iterator, NamedTuple
 
+from udpmon.base.formatting import format_rate
 from udpmon.base.windows import Window
+from udpmon.model import plan
 from udpmon.network import paths
 from udpmon.network.model import Booking, Mesh, Station
 from udpmon.network.nsi import stp
@@ -95,14 +97,27 @@ def add(mesh: Mesh, answer: Answer | None) -> Mesh:
     )
     tested, grids = paths.build(mesh.settings, stations) if mesh.paths else ((), ())
     caveat = answer.caveat(now) if answer else None
-    notes = (*filter(None, [caveat]), *_notes(standing), *mesh.notes)
-    return replace(mesh, stations=stations, paths=tested, grids=grids, notes=notes)
+    mesh = replace(mesh, stations=stations, paths=tested, grids=grids)
+    notes = (*filter(None, [caveat]), *_unprovisioned(standing), *_too_small(mesh), *mesh.notes)
+    return replace(mesh, notes=notes)
 
 
-def _notes(standing: list[Link]) -> Iterator[str]:
+def _unprovisioned(standing: list[Link]) -> Iterator[str]:
     for link in standing:
         if link.ends and not link.circuit.provisioned:
             yield (
                 f"circuit {link.circuit.id} of {link.ends[0].name} is reserved but not "
                 "provisioned, and will not come up until it is"
             )
+
+
+def _too_small(mesh: Mesh) -> Iterator[str]:
+    for cell in mesh.cells():
+        circuits = [booking for booking in cell.path.bookings if booking.from_provider]
+        needed = plan.build(cell.spec).demand(0).wire_rate if circuits else 0
+        for circuit in circuits:
+            if circuit.capacity and circuit.capacity < needed:
+                yield (
+                    f"circuit {circuit.id} has {format_rate(circuit.capacity)}, and {cell.mode} "
+                    f"needs {format_rate(needed)}, so {cell.path} is not tested in that mode on it"
+                )
