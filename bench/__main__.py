@@ -12,7 +12,15 @@ from pathlib import Path
 
 from bench import contenders, targets
 from bench.measures import GROUPS, Round, Sample
-from bench.testbed import ROOT, BenchError, Testbed, output_of, rerun_in_namespace, testbed
+from bench.testbed import (
+    ROOT,
+    BenchError,
+    Testbed,
+    compiled,
+    output_of,
+    rerun_in_namespace,
+    testbed,
+)
 
 BUILD_PATIENCE_S = 600
 
@@ -44,20 +52,18 @@ def _describe(bed: Testbed) -> str:
     return (
         f"{model[1] if model else os.uname().machine}, {os.cpu_count()} CPUs,"
         f" Linux {os.uname().release}, load {os.getloadavg()[0]:.2f};"
-        f" veth with MTU 9000, one CPU an end, socket buffers of {bed.buffer_bytes:,} bytes"
+        f" veth with MTU 9000, one CPU an end, socket buffers of up to {bed.largest_buffer:,} bytes"
     )
 
 
 def _measure(args: argparse.Namespace, folder: Path) -> list[Sample]:
-    bare, replay = folder / "bare", folder / "replay"
-    compiler = os.environ.get("CC", "cc").split()
-    output_of(*compiler, "-O2", "-D_GNU_SOURCE", "-o", bare, ROOT / "bench/bare.c")
+    bare, replay = compiled("bare.c", folder / "bare"), folder / "replay"
     if "counting" in args.only:
         make = ["make", "-C", ROOT / "engine", f"BUILD={folder}", replay]
         output_of(*make, timeout_s=BUILD_PATIENCE_S)
     found, versions = contenders.find(bare)
     samples: list[Sample] = []
-    with testbed() as bed:
+    with testbed(folder) as bed:
         print(_describe(bed), *versions, sep="\n", flush=True)
         for number in range(args.rounds):
             for name in dict.fromkeys(args.only):
@@ -74,7 +80,7 @@ def main() -> None:
         _isolate(Path(folder))
         figures = targets.collect(_measure(args, Path(folder)))
     print(f"\nMedians of {args.rounds} interleaved rounds, with their ranges.\n")
-    print(targets.markdown(targets.of_peers(figures)))
+    print(targets.markdown(targets.of_all(figures)))
     print(targets.markdown(targets.against_targets(figures)), end="")
 
 

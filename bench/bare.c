@@ -1,8 +1,9 @@
-/* The baseline: a socket loop with segmentation offload, no schedule and no statistics.
+/* The baseline: a socket loop with segmentation offload, no even spacing and no statistics.
  *
- *     bare send|receive ADDRESS PORT SIZE SECONDS BUFFER
+ *     bare send|receive ADDRESS PORT SIZE SECONDS BUFFER RATE
  *
- * Each end prints the bytes that it moved and the seconds that this took. */
+ * RATE is in bit/s, and 0 is flat out. Each end prints the bytes that it moved and the
+ * seconds that this took. */
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static void set_option(int fd, int level, int name, int value)
     require(setsockopt(fd, level, name, &value, sizeof value), "setsockopt");
 }
 
-static void send_flat_out(int fd, int size, double seconds)
+static void send_all(int fd, int size, double seconds, double rate)
 {
     static char bytes[MAX_DATAGRAM];
     memset(bytes, 0x5a, sizeof bytes);
@@ -46,7 +47,9 @@ static void send_flat_out(int fd, int size, double seconds)
     int segments = MAX_DATAGRAM / size < BATCH ? MAX_DATAGRAM / size : BATCH;
     long long total = 0;
     double began = now();
-    while (now() < began + seconds) {
+    for (double time = 0; time < seconds; time = now() - began) {
+        if (rate > 0 && 8 * (double)total > rate * time)
+            continue;
         ssize_t sent = send(fd, bytes, (size_t)(segments * size), 0);
         total += sent > 0 ? sent : 0;
     }
@@ -80,8 +83,8 @@ static void receive_all(int fd)
 int main(int argc, char **argv)
 {
     struct sockaddr_in address = {.sin_family = AF_INET};
-    if (argc != 7 || inet_pton(AF_INET, argv[2], &address.sin_addr) != 1 || atoi(argv[4]) < 1) {
-        fputs("usage: bare send|receive ADDRESS PORT SIZE SECONDS BUFFER\n", stderr);
+    if (argc != 8 || inet_pton(AF_INET, argv[2], &address.sin_addr) != 1 || atoi(argv[4]) < 1) {
+        fputs("usage: bare send|receive ADDRESS PORT SIZE SECONDS BUFFER RATE\n", stderr);
         return 2;
     }
     address.sin_port = htons((uint16_t)atoi(argv[3]));
@@ -91,7 +94,7 @@ int main(int argc, char **argv)
     set_option(fd, SOL_SOCKET, SO_RCVBUF, atoi(argv[6]));
     if (strcmp(argv[1], "send") == 0) {
         require(connect(fd, (struct sockaddr *)&address, sizeof address), "connect");
-        send_flat_out(fd, atoi(argv[4]), atof(argv[5]));
+        send_all(fd, atoi(argv[4]), atof(argv[5]), atof(argv[7]));
     } else {
         set_option(fd, IPPROTO_UDP, UDP_GRO, 1);
         require(bind(fd, (struct sockaddr *)&address, sizeof address), "bind");

@@ -19,6 +19,7 @@ from bench.testbed import (
     PORT,
     RECEIVER,
     SENDER,
+    SMALL_BUFFER,
     BenchError,
     Testbed,
     bytes_arrived,
@@ -38,6 +39,7 @@ class Stream(NamedTuple):
     size: int
     seconds: float
     rate: float | None = None  # bit/s of UDP payload; None is flat out
+    buffer: int = SMALL_BUFFER
 
 
 class Delivery(NamedTuple):
@@ -51,7 +53,7 @@ class Contender:
     program: str
     flags: tuple[str, ...] = ()
 
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
         """Of the sender and of the receiver."""
         raise NotImplementedError
 
@@ -66,25 +68,25 @@ class Contender:
         return printed
 
     def send(self, bed: Testbed, stream: Stream, watcher: Watcher | None = None) -> str:
-        with bed.ends(*self.commands(stream, bed.buffer_bytes)) as (sender, receiver):
+        with bed.ends(*self.commands(stream)) as (sender, receiver):
             if watcher:
                 watcher(sender, receiver)
             return self.await_sender(sender, stream)
 
     def deliver(self, bed: Testbed, stream: Stream) -> Delivery:
-        with bed.ends(*self.commands(stream, bed.buffer_bytes)) as (sender, receiver):
+        with bed.ends(*self.commands(stream)) as (sender, receiver):
             return self.delivery(self.await_sender(sender, stream), receiver)
 
 
 class Ours(Contender):
     """The whole product: `udpmon run` against `udpmon serve`."""
 
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
         udpmon = [self.program, "-m", "udpmon"]
         run = (
             f"run --json --no-progress --dest {RECEIVER} --single-ended-port {PORT}"
-            f" --buffer-size {buffer} --packet-size {stream.size} --duration {stream.seconds}s"
-            f" --bandwidth {stream.rate or BEYOND_ANY_HOST:.0f}"
+            f" --buffer-size {stream.buffer} --packet-size {stream.size}"
+            f" --duration {stream.seconds}s --bandwidth {stream.rate or BEYOND_ANY_HOST:.0f}"
         )
         serve = f"serve --listen {RECEIVER} --port {PORT} --allow {SENDER}"
         return [*udpmon, *run.split(), *self.flags], [*udpmon, *serve.split()]
@@ -102,9 +104,9 @@ def measured(printed: str) -> Any:
 
 
 class Iperf3(Contender):
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
         client = (
-            f"-c {RECEIVER} -p {PORT} -u -J -i 0 -w {buffer} -l {stream.size}"
+            f"-c {RECEIVER} -p {PORT} -u -J -i 0 -w {stream.buffer} -l {stream.size}"
             f" -t {stream.seconds:.0f} -b {stream.rate or 0:.0f}"
         )
         return [self.program, *client.split(), *self.flags], [self.program, "-s", "-1", "-p", PORT]
@@ -118,17 +120,17 @@ class Iperf3(Contender):
 
 
 class Iperf2(Contender):
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
-        both = [self.program, *f"-u -p {PORT} -w {buffer} -l {stream.size}".split()]
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
+        both = [self.program, *f"-u -p {PORT} -w {stream.buffer} -l {stream.size}".split()]
         client = f"-c {RECEIVER} -t {stream.seconds} -b {stream.rate:.0f} --no-udp-fin"
         return [*both, *client.split()], [*both, "-s"]
 
 
 class Nuttcp(Contender):
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
         assert stream.rate
         client = (
-            f"-u -P{PORT} -p{PORT + 1} -w{buffer // 1024} -l{stream.size} -T{stream.seconds}"
+            f"-u -P{PORT} -p{PORT + 1} -w{stream.buffer // 1024} -l{stream.size} -T{stream.seconds}"
             f" -Ri{stream.rate / 1000:.0f} {RECEIVER}"
         )
         return [self.program, *client.split()], [self.program, "-1", "--nofork", f"-P{PORT}"]
@@ -137,8 +139,8 @@ class Nuttcp(Contender):
 class Original(Contender):
     """UDPmon's udpmon_send, and the udpmon_recv beside it."""
 
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
-        both = f"-q -u {PORT} -S {buffer}".split()
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
+        both = f"-q -u {PORT} -S {stream.buffer}".split()
         spacing_us = 8e6 * stream.size / stream.rate if stream.rate else 0
         send = f"-d {RECEIVER} -p {stream.size} -w {spacing_us} -l 2 -t {stream.seconds:.0f}"
         receiver = Path(self.program).with_name("udpmon_recv")
@@ -172,8 +174,8 @@ def _last_rows(table: str) -> list[str]:
 
 
 class Bare(Contender):
-    def commands(self, stream: Stream, buffer: int) -> tuple[list[object], list[object]]:
-        both = [RECEIVER, PORT, stream.size, stream.seconds, buffer]
+    def commands(self, stream: Stream) -> tuple[list[object], list[object]]:
+        both = [RECEIVER, PORT, stream.size, stream.seconds, stream.buffer, stream.rate or 0]
         return [self.program, "send", *both], [self.program, "receive", *both]
 
     def delivery(self, printed: str, receiver: Process) -> Delivery:

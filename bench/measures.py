@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import statistics
 import sys
@@ -11,9 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Callable, Iterator, NamedTuple
 
 from bench import capture
-from bench.contenders import OURS, Contender, Ours, Stream, measured
+from bench.contenders import OURS, Contender, Delivery, Ours, Stream, measured
 from bench.testbed import (
+    LARGE_BUFFER,
     ROOT,
+    SMALL_BUFFER,
     BenchError,
     Testbed,
     bytes_arrived,
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 JUMBO, STANDARD = 8040, 1472
 SPACINGS_NS = (62_500, 15_625)
 LOSS_LIMIT = 0.001
+RETRIES = 5
 FOUR_GBIT_S = 64_000 * 8 * JUMBO  # VDIF_8000-4096-32-2
 
 
@@ -83,32 +87,48 @@ def pacing(this: Round) -> Iterator[Sample]:
                 yield Sample(measure, f"{spacing_ns / 1000} µs", contender.name, value)
 
 
-def _top_rate(bed: Testbed, contender: Contender, size: int) -> float:
-    """A peer is credited with all that it delivers flat out, and we only with what loses little."""
-    if not isinstance(contender, Ours):
-        return contender.deliver(bed, Stream(size, 1)).rate
-    delivered = contender.deliver(bed, Stream(size, 0.5))  # A late sender gets 0.5 s more.
-    for _ in range(5):
+def rates_of(deliver: Callable[[float | None], Delivery]) -> tuple[float, float]:
+    """All that a contender delivers flat out, and the most that it delivers with little loss.
+
+    After too much loss it is asked for a tenth less than it delivered. One rule serves all.
+    """
+    flat_out = delivered = deliver(None)
+    for _ in range(RETRIES):
         if delivered.loss < LOSS_LIMIT:
             break
-        delivered = contender.deliver(bed, Stream(size, 1, 0.9 * delivered.rate))
-    return delivered.rate if delivered.loss < LOSS_LIMIT else 0
+        delivered = deliver(0.9 * delivered.rate)
+    return flat_out.rate, delivered.rate if delivered.loss < LOSS_LIMIT else 0
+
+
+def _rates(bed: Testbed, contender: Contender, size: int, buffer: int) -> tuple[float, float]:
+    def deliver(rate: float | None) -> Delivery:
+        # Each sends for a second: udpmon gives a sender that is behind half a second more.
+        seconds = 0.5 if isinstance(contender, Ours) and not rate else 1
+        return contender.deliver(bed, Stream(size, seconds, rate, buffer))
+
+    return rates_of(deliver)
 
 
 def top(this: Round) -> Iterator[Sample]:
-    for segmentation in ("off", "on"):
+    buffers = [LARGE_BUFFER] * (this.bed.largest_buffer >= LARGE_BUFFER) + [SMALL_BUFFER]
+    for buffer, segmentation, size in itertools.product(buffers, ("off", "on"), (JUMBO, STANDARD)):
         this.bed.set_segmentation(segmentation)
-        for size in (JUMBO, STANDARD):
-            for contender in this.turns(OURS, this.best_iperf3, "bare loop"):
-                rate = _top_rate(this.bed, contender, size)
-                yield Sample("top rate", f"{size:,} B, {segmentation}", contender.name, rate / 1e9)
+        setting = (
+            f"{min(buffer, this.bed.largest_buffer) / 2**20:.2g} MiB, {size:,} B, {segmentation}"
+        )
+        for contender in this.turns(OURS, this.best_iperf3, "bare loop"):
+            flat_out, clean = _rates(this.bed, contender, size, buffer)
+            yield Sample("top rate", setting, contender.name, clean / 1e9)
+            yield Sample("flat out", setting, contender.name, flat_out / 1e9)
 
 
 def single(this: Round) -> Iterator[Sample]:
     for size in (JUMBO, STANDARD):
         for contender in this.turns(f"{OURS} --no-offload", "UDPmon"):
-            rate = _top_rate(this.bed, contender, size)
-            yield Sample("single rate", f"{size:,} B", contender.name.split()[0], rate / 1e9)
+            flat_out, clean = _rates(this.bed, contender, size, SMALL_BUFFER)
+            name = contender.name.split()[0]
+            yield Sample("single rate", f"{size:,} B", name, clean / 1e9)
+            yield Sample("single flat out", f"{size:,} B", name, flat_out / 1e9)
 
 
 def _cpu_percent(bed: Testbed, contender: Contender, rate: float) -> list[float]:

@@ -17,8 +17,10 @@ TITLES = {
     "rate error": "Rate error, %",
     "gap error": "Median gap error, µs",
     "even gaps": "Gaps within 1 µs, %",
-    "top rate": "Top rate, Gbit/s",
-    "single rate": "Top rate, one packet a deadline, Gbit/s",
+    "top rate": "Top rate under 0.1 % loss, Gbit/s",
+    "flat out": "Delivered flat out, Gbit/s",
+    "single rate": "Top rate under 0.1 % loss, one packet a deadline, Gbit/s",
+    "single flat out": "Delivered flat out, one packet a deadline, Gbit/s",
     "receiver cpu": "Receiver CPU, % of a core",
     "sender cpu": "Sender CPU, % of a core",
     "counting": "Counting, million packets/s",
@@ -35,16 +37,18 @@ class Target(NamedTuple):
     bound: float
     # With this, the bound is a ratio to the best of the contenders whose names begin so.
     rivals: str | None = None
-    setting_ends: str = ""
+    setting_ends: str | tuple[str, ...] = ""
+    rivals_measure: str | None = None  # if the rivals are judged by another
 
 
 TARGETS = (
     Target("rate error", "≤", 0.01),
     Target("gap error", "≤", 0.5, ""),
     Target("even gaps", "≥", 1, ""),
-    Target("top rate", "≥", 1.1, "iperf3", "off"),
-    Target("top rate", "≥", 1.5, "iperf3", "on"),
-    Target("top rate", "≥", 0.9, "bare loop"),
+    Target("top rate", "≥", 1.3, "iperf3", ("8,040 B, off", "on")),
+    Target("top rate", "≥", 1.1, "iperf3", "1,472 B, off"),
+    Target("top rate", "≥", 1.1, "iperf3", "8,040 B, off", "flat out"),
+    Target("top rate", "≥", 1.0, "iperf3", "1,472 B, off", "flat out"),
     Target("single rate", "≥", 1.3, "UDPmon"),
     Target("receiver cpu", "≤", 0.5, "iperf3"),
     Target("sender cpu", "≤", 20),
@@ -73,18 +77,19 @@ def _spread(values: Sequence[float]) -> str:
     return f"{median} ({_number(min(values))}-{_number(max(values))})" if values[1:] else median
 
 
-def _judge(target: Target, rounds: Rounds) -> list[str]:
+def _judge(target: Target, ours: list[float], rounds: Rounds) -> list[str]:
     """The cells from the rival to the outcome. Ratios are taken round by round."""
     best, meets = (min, operator.le) if target.relation == "≤" else (max, operator.ge)
     bound = f"{target.relation} {target.bound}"
-    judged, cells = rounds[OURS], ["", "", bound]
+    judged, cells = ours, ["", "", bound]
     if target.rivals is not None:
         rivals = [name for name in rounds if name != OURS and name.startswith(target.rivals)]
         if not rivals:
             return [f"no {target.rivals or 'peer'}", "", f"ratio {bound}", "not run"]
         rival = best(rivals, key=lambda name: statistics.median(rounds[name]))
-        judged = [ours / its if its else math.inf for ours, its in zip(judged, rounds[rival])]
-        cells = [f"{rival}: {_spread(rounds[rival])}", _spread(judged), f"ratio {bound}"]
+        judged = [our / its if its else math.inf for our, its in zip(ours, rounds[rival])]
+        name = ", ".join(filter(None, (rival, target.rivals_measure)))
+        cells = [f"{name}: {_spread(rounds[rival])}", _spread(judged), f"ratio {bound}"]
     return [*cells, "met" if meets(statistics.median(judged), target.bound) else "MISSED"]
 
 
@@ -93,14 +98,17 @@ def against_targets(figures: Figures) -> Iterator[list[str]]:
     for target in TARGETS:
         for (measure, setting), rounds in figures.items():
             if measure == target.measure and setting.endswith(target.setting_ends):
-                yield [TITLES[measure], setting, _spread(rounds[OURS]), *_judge(target, rounds)]
+                cells = _judge(
+                    target, rounds[OURS], figures[target.rivals_measure or measure, setting]
+                )
+                yield [TITLES[measure], setting, _spread(rounds[OURS]), *cells]
 
 
-def of_peers(figures: Figures) -> Iterator[list[str]]:
+def of_all(figures: Figures) -> Iterator[list[str]]:
     yield ["Measure", "Setting", "Contender", "Median (range)"]
     for (measure, setting), rounds in figures.items():
         for name, values in rounds.items():
-            if name != OURS:
+            if len(rounds) > 1:
                 yield [TITLES[measure], setting, name, _spread(values)]
 
 

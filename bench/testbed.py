@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -19,8 +20,9 @@ ROOT = Path(__file__).resolve().parents[1]
 SENDER, RECEIVER = "198.51.100.1", "198.51.100.2"
 INTERFACE = "bench0"
 PORT = 5201
-WANTED_BUFFER_BYTES = 4 << 20
+SMALL_BUFFER, LARGE_BUFFER = 4 << 20, 64 << 20
 PATIENCE_S = 30
+SO_RCVBUFFORCE = 33
 
 
 class BenchError(Exception):
@@ -78,7 +80,7 @@ class Testbed:
     sender_pid: int  # of a process in the sender's namespace
     sender_cpu: int
     receiver_cpu: int
-    buffer_bytes: int
+    largest_buffer: int  # that a socket is granted
 
     @property
     def _at_sender(self) -> list[str]:
@@ -108,6 +110,32 @@ class Testbed:
                 yield near, far
 
 
+def _may_force_buffers() -> bool:
+    """Root may, but not a user namespace's root."""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, LARGE_BUFFER)
+        except PermissionError:
+            return False
+    return True
+
+
+def compiled(source: str, target: Path, *flags: str) -> Path:
+    compiler = os.environ.get("CC", "cc").split()
+    output_of(*compiler, "-O2", "-D_GNU_SOURCE", *flags, "-o", target, ROOT / "bench" / source)
+    return target
+
+
+def _allow_buffers(folder: Path) -> int:
+    """Returns the largest buffer that the contenders will be granted."""
+    allowed = min(int(Path(f"/proc/sys/net/core/{x}mem_max").read_text()) for x in "rw")
+    if allowed >= LARGE_BUFFER or not _may_force_buffers():
+        return allowed
+    library = compiled("force_buffers.c", folder / "force_buffers.so", "-shared", "-fPIC")
+    os.environ["LD_PRELOAD"] = str(library)
+    return LARGE_BUFFER
+
+
 def rerun_in_namespace(arguments: Sequence[str]) -> NoReturn:
     """A user namespace gives an ordinary user the right to make interfaces and to capture."""
     os.environ["PATH"] += ":/usr/sbin:/sbin"
@@ -115,7 +143,9 @@ def rerun_in_namespace(arguments: Sequence[str]) -> NoReturn:
     missing = [name for name in needed if not shutil.which(name)]
     if missing:
         raise BenchError(f"install {', '.join(missing)} (util-linux, iproute2, ethtool, make)")
-    unshare = ["unshare", "--user", "--map-root-user", "--net"]
+    unshare = ["unshare", "--net"]
+    if not _may_force_buffers():
+        unshare += ["--user", "--map-root-user"]
     try:
         output_of(*unshare, "true")
     except BenchError as error:
@@ -124,15 +154,14 @@ def rerun_in_namespace(arguments: Sequence[str]) -> NoReturn:
 
 
 @contextmanager
-def testbed() -> Iterator[Testbed]:
+def testbed(folder: Path) -> Iterator[Testbed]:
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:
         raise BenchError("it takes two CPUs, one for each end")
-    limits = [int(Path(f"/proc/sys/net/core/{x}mem_max").read_text()) for x in "rw"]
     with _started(["unshare", "--net", "sh", "-c", "echo; exec cat"]) as holder:
         assert holder.stdout
         holder.stdout.readline()
-        bed = Testbed(holder.pid, cpus[1], cpus[0], min(WANTED_BUFFER_BYTES, *limits))
+        bed = Testbed(holder.pid, cpus[1], cpus[0], _allow_buffers(folder))
         bed.connect()
         os.sched_setaffinity(0, {bed.receiver_cpu})  # Our own waking must not disturb a sender.
         yield bed

@@ -39,4 +39,32 @@ def test_ratios_are_taken_round_by_round_against_the_best_rival():
 
 def test_a_target_whose_rival_is_missing_is_not_met():
     rows = outcomes("top rate", "8,040 B, on", {"udpmon": [45], "bare loop": [48]})
-    assert [row[-1] for row in rows] == ["not run", "met"]
+    assert [row[-1] for row in rows] == ["not run"]
+
+
+@pytest.mark.parametrize(
+    ("lossless", "expected"), [(200, (100, 100)), (85, (100, 81)), (10, (100, 0))]
+)
+def test_a_contender_is_asked_for_less_until_it_loses_little(lossless, expected):
+    from bench.contenders import Delivery
+    from bench.measures import rates_of
+
+    def deliver(rate):
+        return Delivery(rate or 100, 0.001 if (rate or 100) > lossless else 0.0009)
+
+    assert rates_of(deliver) == pytest.approx(expected)
+
+
+def test_our_clean_rate_is_also_set_against_all_that_the_rival_delivers():
+    from bench import measures, targets
+
+    figures = {"top rate": {"udpmon": 12, "iperf3": 8}, "flat out": {"udpmon": 30, "iperf3": 15}}
+    samples = [
+        measures.Sample(measure, "8,040 B, off", *each)
+        for measure, rates in figures.items()
+        for each in rates.items()
+    ]
+    assert [row[3:] for row in targets.against_targets(targets.collect(samples))][1:] == [
+        ["iperf3: 8", "1.5", "ratio ≥ 1.3", "met"],
+        ["iperf3, flat out: 15", "0.8", "ratio ≥ 1.1", "MISSED"],
+    ]
