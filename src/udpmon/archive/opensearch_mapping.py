@@ -9,7 +9,9 @@ from typing import Any
 from udpmon.archive.conform import resolve, result_schema
 from udpmon.archive.runs import address_of, start_unix
 from udpmon.base import jsonio
+from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json, lookup
+from udpmon.base.times import parse_time
 
 FORMAT_VERSION = 1
 
@@ -86,7 +88,7 @@ def template(stream: str) -> Json:
         "test": _closed({"type": _TEXT, "spec": _closed(spec)}),
         "reference": _closed(dict.fromkeys(_REFERENCE_KEYS, _TEXT)),
         "meta": {"properties": dict.fromkeys(("source", "destination", "observer"), address)},
-        "pscheduler": {"properties": {"start_time": {"type": "date"}}},
+        "pscheduler": {"properties": dict.fromkeys(("start_time", "added"), {"type": "date"})},
     }
     places = {"path_match": "*.geo.location", "mapping": {"type": "geo_point"}}
     addresses = {"match": "ip", "mapping": {"type": "ip"}}
@@ -133,6 +135,8 @@ def _is_text(value: Any) -> bool:
 def _pscheduler(result: Json, record: Json, spec: Json) -> Json:
     duration_s = result.get("duration-s", 0.0)
     section = {
+        # Without this, elmond fails to list any test, the stock ones included.
+        "added": _added(record) or result["start"],
         "start_time": result["start"],
         "end_time": jsonio.utc(start_unix(result) + min(abs(duration_s), 1e9)),
         "duration": duration_s,
@@ -146,6 +150,14 @@ def _pscheduler(result: Json, record: Json, spec: Json) -> Json:
     if _is_text(record.get("participants")):
         section["participants"] = record["participants"]
     return section
+
+
+def _added(record: Json) -> str | None:
+    """When pScheduler put the run on its schedule."""
+    try:
+        return jsonio.utc(parse_time(str(lookup(record, "run.added"))))
+    except InputError:
+        return None
 
 
 def _meta(result: Json, reverse: bool) -> Json:

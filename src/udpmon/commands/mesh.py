@@ -15,7 +15,7 @@ from udpmon.base.formatting import format_duration, format_percent, format_rate
 from udpmon.base.hosts import canonical_host
 from udpmon.network import stations
 from udpmon.network.model import Mesh
-from udpmon.perfsonar.mesh import files, review, workload
+from udpmon.perfsonar.mesh import archives, files, review, workload
 from udpmon.perfsonar.mesh.tasks import tasks
 from udpmon.rounds import setup
 from udpmon.safety import secret
@@ -54,6 +54,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="with 'via: serve', a host that the stations take orders from, as they see it; may be"
         " repeated (default: this host)",
     )
+    parser.add_argument(
+        "--grafana-datasource",
+        metavar="NAME",
+        help="Grafana's data source for the archive (default: the one that pSConfig's agent makes"
+        " for it, or else perfSONAR's own)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -63,6 +69,11 @@ def run(args: argparse.Namespace) -> int:
     served = mesh.settings.via == "serve"
     if args.central and not served:
         raise InputError(f"--central goes with the setting 'via: serve'; add it to {args.stations}")
+    if args.grafana_datasource and (served or not archives.opensearch_url(mesh.settings)):
+        raise InputError(
+            "--grafana-datasource is for a mesh of pScheduler nodes whose list names 'opensearch'"
+            " or 'logstash'; no other has Grafana dashboards"
+        )
     planned = tasks(mesh)
     loads = workload.of(mesh, planned)
     faults = review.faults(mesh, loads)
@@ -76,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
         if served:
             texts = _served_files(args, mesh, loads, said, notes)
         else:
-            texts = files.render(mesh, planned, loads)
+            texts = files.render(mesh, planned, loads, args.grafana_datasource)
         texts.update(_alert_files(mesh, _list_name(args.stations)))
         files.write(Path(args.out), texts)
         lines += ["", f"Wrote {len(texts)} files into {args.out}.", *said]

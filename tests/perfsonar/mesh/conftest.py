@@ -12,9 +12,9 @@ from udpmon.network import stations
 def generate(tmp_path, capsys):
     """Runs the command on a file, or on stations and settings."""
 
-    def generate(*listed, path=None, **settings):
+    def generate(*listed, path=None, options=(), **settings):
         path, out = path or write_list(tmp_path, *listed, **settings), tmp_path / "out"
-        status = cli.main(["mesh", str(path), "--out", str(out)])
+        status = cli.main(["mesh", str(path), "--out", str(out), *options])
         shown = capsys.readouterr()
         return SimpleNamespace(
             status=status,

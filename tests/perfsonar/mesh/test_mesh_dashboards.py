@@ -106,6 +106,39 @@ def test_grafanas_cells_lead_to_its_pair_dashboard(generate):
     assert choices[options["urlVar2"]] == options["staticColumns"] == "198.51.100.1"
 
 
+# The names that a toolkit and pSConfig's Grafana agent give their OpenSearch data sources.
+TOOLKIT = ["Exporter Metrics Local", "perfSONAR Local"]
+AGENTS = [f"pSConfig pScheduler - https://{host}.example.net/opensearch" for host in ("a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named", "present", "expected"),
+    [
+        ({"logstash": "https://b.example.net/logstash"}, None, TOOLKIT, TOOLKIT[1]),
+        ({"logstash": "https://b.example.net:8443/logstash"}, None, TOOLKIT + AGENTS, AGENTS[1]),
+        ({"opensearch": "https://b.example.net/opensearch"}, None, TOOLKIT + AGENTS, AGENTS[1]),
+        ({"opensearch": "https://b.example.net/opensearch"}, None, AGENTS[:1], None),
+        ({"logstash": LOGSTASH}, "VLBI (a+b)", [*TOOLKIT, "VLBI (a+b)"], "VLBI (a+b)"),
+        ({"logstash": LOGSTASH}, "Mistyped", TOOLKIT, None),
+    ],
+)
+def test_both_grafana_dashboards_read_the_meshs_archive(
+    generate, settings, named, present, expected
+):
+    done = generate(*PAIR, options=["--grafana-datasource", named] if named else [], **settings)
+    for name in ("grid", "pair"):
+        variable = done.read(f"grafana/{name}.json")["templating"]["list"][0]
+        admitted = [one for one in present if re.search(variable["regex"][1:-1], one)]
+        current = [one for one in admitted if one == variable["current"]["text"]]
+        assert next(iter(current or admitted), None) == expected
+        assert variable["hide"] == 2  # A cell's link could not carry another choice.
+
+
+def test_a_data_source_is_refused_where_there_are_no_dashboards(generate):
+    done = generate(*PAIR, options=["--grafana-datasource", "VLBI"])
+    assert (done.status, "no other has Grafana dashboards" in done.stderr) == (2, True)
+
+
 def test_the_grafana_agents_panels_cannot_see_age_and_so_are_never_green(generate):
     done = generate(*PAIR, logstash=LOGSTASH, companions="latency trace tcp")
     displays = done.read("grafana/agent-displays.json")["displays"]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from typing import Sequence
+from urllib.parse import urlsplit
 
 from udpmon.base.jsonio import Json
 from udpmon.model.state import State
@@ -92,10 +94,34 @@ def terms(field: str, size: int, order: str = "asc") -> Json:
     return {"type": "terms", "field": field, "settings": settings}
 
 
+def datasource_variable(settings: Settings, name: str | None) -> Json:
+    """The variable that finds the mesh's archive: the data source of this name, if one is given.
+
+    Otherwise it is the one that pSConfig's agent makes for the archive. Where that is missing,
+    Grafana takes the first that the regex admits, which on a toolkit is "perfSONAR Local".
+
+    The variable is hidden. The matrix panel puts no variable into a cell's link, so a choice made
+    on the grid would be forgotten on the way, and the pair would come from another archive.
+    """
+    logstash = urlsplit(settings.archives.get("logstash", "")).hostname
+    url = settings.archives.get("opensearch") or f"https://{logstash}/opensearch"
+    wanted = name or f"pSConfig pScheduler - {url}"
+    exactly = f"^{re.escape(wanted)}$"
+    return {
+        "name": "datasource",
+        "label": "Archive",
+        "type": "datasource",
+        "query": PLUGIN,
+        "regex": f"/{exactly}/" if name else f"/^perfSONAR|{exactly}/",
+        "current": {"text": wanted, "value": wanted},
+        "refresh": 1,  # when the dashboard is loaded
+        "hide": 2,
+    }
+
+
 def dashboard(
     settings: Settings, kind: str, title: str, panels: list[Json], variables: list[Json]
 ) -> Json:
-    source = {"name": "datasource", "label": "Archive", "type": "datasource", "query": PLUGIN}
     top = 0
     for number, panel in enumerate(panels, 1):
         height = panel.pop("height")
@@ -107,6 +133,6 @@ def dashboard(
         "tags": ["udpmon"],
         "schemaVersion": 38,
         "timezone": "utc",
-        "templating": {"list": [source, *variables]},
+        "templating": {"list": variables},
         "panels": panels,
     }

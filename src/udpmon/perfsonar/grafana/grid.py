@@ -12,10 +12,11 @@ from udpmon.network.model import Grid, Mesh
 from udpmon.perfsonar.grafana import common
 
 
-def build(mesh: Mesh) -> Json:
+def build(mesh: Mesh, datasource: str | None = None) -> Json:
+    variables = [common.datasource_variable(mesh.settings, datasource)]
     panels = [*(_matrix(mesh, grid) for grid in mesh.grids), _key(mesh)]
     return {
-        **common.dashboard(mesh.settings, "grid", "latest runs", panels, []),
+        **common.dashboard(mesh.settings, "grid", "latest runs", panels, variables),
         "time": {"from": f"now-{mesh.max_age_s}s", "to": "now"},
         "timepicker": {"hidden": True},
         "refresh": "1m",

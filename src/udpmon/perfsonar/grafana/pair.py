@@ -31,8 +31,9 @@ _PLOTS = (
 _COLUMNS = (common.TIME, "result.verdict.state", "result.verdict.reasons", "result.error")
 
 
-def build(mesh: Mesh) -> Json:
+def build(mesh: Mesh, datasource: str | None = None) -> Json:
     variables = [
+        common.datasource_variable(mesh.settings, datasource),
         _choice("sender", (path.sender.address for path in mesh.paths)),
         _choice("receiver", (path.receiver.address for path in mesh.paths)),
         _choice("series", (grid.series for grid in mesh.grids)),

@@ -22,9 +22,12 @@ from udpmon.safety import secret
 PLUGIN_FOLDER = "maddash/plugins/"
 
 
-def render(mesh: Mesh, tasks: list[Task], loads: list[Workload]) -> dict[str, str]:
-    """Each file's text, by its path within the output folder."""
-    return {path: _text(path, content) for path, content in _contents(mesh, tasks, loads)}
+def render(
+    mesh: Mesh, tasks: list[Task], loads: list[Workload], datasource: str | None = None
+) -> dict[str, str]:
+    """Each file's text, by its path within the output folder. `datasource` is Grafana's."""
+    contents = _contents(mesh, tasks, loads, datasource)
+    return {path: _text(path, content) for path, content in contents}
 
 
 def write(folder: Path, texts: dict[str, str]) -> None:
@@ -60,7 +63,9 @@ def leftovers(folder: Path, texts: dict[str, str]) -> list[str]:
     return sorted(name for name in found if name not in texts)
 
 
-def _contents(mesh: Mesh, tasks: list[Task], loads: list[Workload]) -> Iterator[tuple[str, Json]]:
+def _contents(
+    mesh: Mesh, tasks: list[Task], loads: list[Workload], datasource: str | None
+) -> Iterator[tuple[str, Json]]:
     settings = mesh.settings
     yield "template.json", template.build(mesh, tasks)
     if archives.check_url(settings):
@@ -69,8 +74,8 @@ def _contents(mesh: Mesh, tasks: list[Task], loads: list[Workload]) -> Iterator[
         yield from ((PLUGIN_FOLDER + path, content) for path, content in plugins.files().items())
     if archives.opensearch_url(settings):
         yield "grafana/agent-displays.json", grafana_agent.build(mesh, tasks)
-        yield "grafana/grid.json", grid.build(mesh)
-        yield "grafana/pair.json", pair.build(mesh)
+        yield "grafana/grid.json", grid.build(mesh, datasource)
+        yield "grafana/pair.json", pair.build(mesh, datasource)
     for load in loads:
         home = f"hosts/{load.station.id}"
         yield f"{home}/policy.json", hosts.policy(load)
