@@ -54,6 +54,20 @@ def make_result(state="pass", *, sent=160_000, lost=0, seconds=10, addresses=Non
     return {**figures, **result}
 
 
+def both_ways(out, back):
+    """A bidirectional run, from a stream in each direction. Its own figures are their sums."""
+    keys = ("sender", "receiver", "verdict", "offered", "throughput", "wire-rate", "packets")
+    counts = {key: out["packets"][key] + back["packets"][key] for key in ("sent", "lost")}
+    total = make_result(**counts)
+    return {
+        **out,
+        **{key: total[key] for key in keys[3:]},
+        "series": out["series"] + "+bidirectional",
+        "verdict": max(out["verdict"], back["verdict"], key=lambda verdict: verdict["code"]),
+        "paths": {"json": [{key: way[key] for key in keys} for way in (out, back)]},
+    }
+
+
 def failed_result(error="The receiver gave no result.", **common):
     """A run that could not be made: no figures and no addresses."""
     result = bare_result("inconclusive", **{"reason": error, **common})

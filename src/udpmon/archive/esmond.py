@@ -10,27 +10,38 @@ from __future__ import annotations
 import heapq
 import socket
 import time
+from collections import deque
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Iterator, NamedTuple
 
 from udpmon.archive import esmond_mapping as mapping
-from udpmon.archive.base import Archive, Query, Series, require_same
+from udpmon.archive.base import Archive, Query, Series, require_same, share_of_page
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.archive.esmond_api import EsmondApi, key_of
 from udpmon.archive.esmond_mapping import FAILURES, HREF, RAW
+from udpmon.archive.files import prefetched
 from udpmon.archive.runs import MICROSECONDS, order, readable, start_us, summarize
-from udpmon.archive.server import Server, encode
+from udpmon.archive.server import Server, encode, in_thread
 from udpmon.base.jsonio import Json, lookup
 
 _LARGEST_RESULT_BYTES = 2_600_000  # esmond refuses a body over 2.5 MiB
 _LANES = 64
 _FIRST_WINDOW_S = 6 * 3600
+_REQUESTS_AT_ONCE = 6
 
 
 class Entry(NamedTuple):
     key: str  # of the series' own record
     summary: Json
+
+
+class Record(NamedTuple):
+    """A series' own record."""
+
+    key: str
+    series: Series
+    written: int  # when it last was, in Unix seconds; 0 if never
 
 
 class EsmondArchive(Archive):
@@ -139,8 +150,7 @@ class EsmondArchive(Archive):
 
     def _newest(self, query: Query) -> list[Json]:
         with self._server.expecting("esmond"):
-            streams = (self._entries(key, query) for key in self._records(query))
-            return [entry.summary for stream in streams for entry in islice(stream, 1)]
+            return [entry.summary for stream in self._streams(query) for entry in islice(stream, 1)]
 
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._server.expecting("esmond"):
@@ -149,9 +159,9 @@ class EsmondArchive(Archive):
 
     def _series(self, query: Query) -> list[Series]:
         with self._server.expecting("esmond"):
-            return list(self._records(query).values())
+            return [record.series for record in self._records(query)]
 
-    def _records(self, query: Query) -> dict[str, Series]:
+    def _records(self, query: Query) -> list[Record]:
         filters = {"subject-type": "network-element", "pscheduler-test-type": "udpmon"}
         filters.update({f"udpmon-{field}": name for field, name in query.names().items()})
         records = {}
@@ -160,29 +170,44 @@ class EsmondArchive(Archive):
                 raise ArchiveError(f"{self.location} holds runs in a newer format; upgrade udpmon")
             series = mapping.series_in(record)
             if series:
-                records[key_of(record)] = series
-        return records
+                records[key_of(record)] = Record(key_of(record), series, _last_written(record))
+        return list(records.values())
 
     def _all_entries(self, query: Query) -> Iterator[Entry]:
-        streams = [self._entries(key, query) for key in self._records(query)]
+        streams = self._streams(query)
         return iter(heapq.merge(*streams, key=lambda entry: order(entry.summary), reverse=True))
 
-    def _entries(self, key: str, query: Query) -> Iterator[Entry]:
-        """The stored runs, newest first.
+    def _streams(self, query: Query) -> list[Iterator[Entry]]:
+        """The entries of each series. Each costs a request to start, so several start at once."""
+        records = self._records(query)
+        streams = [self._entries(one, query, share_of_page(len(records))) for one in records]
+        shares = (streams[first::_REQUESTS_AT_ONCE] for first in range(_REQUESTS_AT_ONCE))
+        started = [in_thread(_started, share) for share in shares if share]
+        return [stream for share in started for stream in share.result()]
 
-        esmond reads only forwards in time, so this steps back in growing windows.
+    def _entries(self, record: Record, query: Query, most: int) -> Iterator[Entry]:
+        """The stored runs, newest first, of which it holds `most` at a time.
+
+        esmond reads only forwards in time, so this steps back in windows that it fits to the
+        series' pace. The first reaches from before the last write to the query's end.
         """
         low_us, high_us = query.span_us()
         oldest, last = low_us // MICROSECONDS, (high_us - 1) // MICROSECONDS
         width_s = _FIRST_WINDOW_S
         while last >= oldest:
-            first = max(min(last, int(time.time())) - width_s, oldest)
-            for item in reversed(list(self._api.read_range(key, HREF, first, last))):
+            first = max(min(last, record.written or int(time.time())) - width_s, oldest)
+            items = deque(self._api.read_range(record.key, HREF, first, last), maxlen=most)
+            if len(items) == most:  # Older ones may have been dropped, and are read again.
+                first = items[0]["ts"]
+                width_s = max(min(width_s, items[-1]["ts"] - first) * 3 // 4, 1)
+            else:
+                width_s *= min(most // (len(items) + 1), 8)
+            last = first - 1
+            for item in reversed(items):
                 if "udpmon-summary" in item["val"]:
                     summary = readable(item["val"]["udpmon-summary"], self.location)
                     if low_us <= start_us(summary) < high_us:
-                        yield Entry(key, summary)
-            last, width_s = first - 1, width_s * 8
+                        yield Entry(record.key, summary)
 
     def _whole(self, entry: Entry) -> Json:
         result = self._api.read(entry.key, RAW, _second(entry.summary))
@@ -192,6 +217,10 @@ class EsmondArchive(Archive):
                 f"result; keep {RAW} as long as {HREF} in esmond's clean-up policy"
             )
         return readable(result, self.location)
+
+
+def _started(streams: list[Iterator[Entry]]) -> list[Iterator[Entry]]:
+    return list(map(prefetched, streams))
 
 
 def _second(result: Json) -> int:

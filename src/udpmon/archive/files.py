@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator, TypeVar
 
 from udpmon.base import jsonio
 from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
+
+T = TypeVar("T")
 
 
 def read_results(name: str) -> list[Any]:
@@ -22,19 +24,21 @@ def read_results(name: str) -> list[Any]:
         raise InputError(f"not JSON: {error}") from None
 
 
-def prefetched(runs: Iterator[Json]) -> Iterator[Json]:
+def prefetched(runs: Iterator[T]) -> Iterator[T]:
     """Fetch the first run now, so that an unreachable archive fails before any output."""
     return chain(list(islice(runs, 1)), runs)
 
 
-def json_list(results: Iterable[Json]) -> Iterator[str]:
+def json_list(results: Iterable[Json], wanted: Callable[[Json], bool] = bool) -> Iterator[str]:
     """The pieces of a JSON list of results.
 
     If reading fails midway the list stays open, so that no parser takes it for complete.
+    A result that is not wanted gives an empty piece, so that the reader can stop a long search.
     """
     yield "["
-    for number, result in enumerate(results):
-        yield (",\n" if number else "\n") + jsonio.dumps(result)
+    separators = chain(["\n"], repeat(",\n"))
+    for result in results:
+        yield next(separators) + jsonio.dumps(result) if wanted(result) else ""
     yield "\n]\n"
 
 

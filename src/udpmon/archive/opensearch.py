@@ -14,10 +14,10 @@ import re
 import time
 from contextlib import suppress
 from itertools import groupby
-from typing import Iterable, Iterator
+from typing import Iterator
 from urllib.parse import quote
 
-from udpmon.archive.base import ALL, Archive, Query, Series, require_same, series_of
+from udpmon.archive.base import ALL, Archive, Key, Query, Series, require_same, series_of
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.archive.runs import CONCLUSIVE, order, readable, summarize, summary_keys
 from udpmon.archive.server import Server
@@ -27,12 +27,13 @@ STREAM = "pscheduler_udpmon"
 
 _NAMED_STREAM = re.compile(r"(.*//.*)/(pscheduler_[a-z0-9_-]+)")
 _SUMMARY_SOURCE = {
-    "includes": [f"result.{key}" for key in (*summary_keys(), "spec.json.mode")],
+    "includes": [f"result.{key}" for key in (*summary_keys(), "spec.json.mode", "paths")],
     "excludes": ["result.route.reverse", *(f"result.{key}.histogram" for key in summary_keys())],
 }
 _WHOLE_SOURCE = {"includes": ["result"]}
 _BARE_SOURCE = {"includes": ["id", "test", "pscheduler", "result.error"]}
 _LARGEST_WHOLE_PAGE = 32  # a result may have 1 MB
+_FIRST_PAGE = 64
 _LARGEST_PAGE = 1024
 _VISIBLE_WITHIN_S = 3
 _HAS_RESULT = {"exists": {"field": "result.id"}}
@@ -137,7 +138,7 @@ class OpenSearchArchive(Archive):
             runs = [*self._newest_results(query), *self._failed_tasks(query)]
             return [summarize(run) for run in runs if query.admits(run)]
 
-    def last_conclusive(self, cells: Iterable[tuple[str, str, str]]) -> list[Json]:
+    def _last_conclusive(self, cells: list[Key]) -> list[Json]:
         wanted, states = set(cells), {"terms": {"result.verdict.state.keyword": CONCLUSIVE}}
         with self._server.expecting("OpenSearch"):
             self._show_own_writes()
@@ -198,7 +199,7 @@ class OpenSearchArchive(Archive):
         self, filters: list[Json], start: str, name: str, source: Json, largest: int, query: Query
     ) -> Iterator[Json]:
         """Documents in falling order of two fields, their start and their name."""
-        size = min(query.limit or largest, largest)
+        size = min(query.limit or _FIRST_PAGE, largest)
         after: Json = {}
         while True:
             reply = self._search(

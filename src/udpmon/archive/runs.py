@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import Any
 
+from udpmon.archive.directions import goes_both_ways
 from udpmon.archive.errors import ArchiveError
 from udpmon.base import schema
 from udpmon.base.jsonio import Json, lookup
@@ -79,6 +80,8 @@ def summarize(result: Json) -> Json:
     mode = mode_of(result)
     if mode:
         summary["offered"] = {**summary.get("offered", {}), "mode": mode}
+    if "paths" in result and goes_both_ways(result.get("series", "")):
+        summary["paths"] = {"json": list(map(summarize, result["paths"]["json"]))}
     return summary
 
 

@@ -10,7 +10,7 @@ import time
 import warnings
 from concurrent import futures
 from contextlib import contextmanager
-from typing import Any, Container, Iterator, Mapping, NamedTuple
+from typing import Any, Callable, Container, Iterator, Mapping, NamedTuple, TypeVar
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -21,6 +21,8 @@ from udpmon.archive.errors import ArchiveError, ArchiveUnavailable, RunRefused
 from udpmon.base import jsonio
 from udpmon.base.formatting import format_duration
 from udpmon.base.jsonio import lookup
+
+T = TypeVar("T")
 
 _LARGEST_REPLY_BYTES = 128 * 2**20
 _LASTING_TLS_FAULTS = ("CERTIFICATE_VERIFY_FAILED", "WRONG_VERSION_NUMBER", "doesn't match")
@@ -33,6 +35,20 @@ class Reply(NamedTuple):
 
 def encode(body: Any) -> bytes:
     return json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+
+
+def in_thread(job: Callable[..., T], *arguments: Any) -> futures.Future[T]:
+    """Unlike an executor's, this thread does not hold up the end of the process."""
+    outcome: futures.Future[T] = futures.Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(job(*arguments))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return outcome
 
 
 class Server:
@@ -102,16 +118,7 @@ class Server:
 
         A socket's time-out covers neither name lookup nor a reply that trickles in.
         """
-        outcome: futures.Future[Reply] = futures.Future()
-
-        def work() -> None:
-            try:
-                outcome.set_result(self._exchange(*request))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        return outcome.result(self.timeout_s)
+        return in_thread(self._exchange, *request).result(self.timeout_s)
 
     def _exchange(self, method: str, url: str, body: Any, params: Any) -> Reply:
         deadline = time.monotonic() + self.timeout_s

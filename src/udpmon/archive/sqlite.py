@@ -13,10 +13,11 @@ import sqlite3
 import zlib
 from contextlib import closing, contextmanager
 from itertools import islice
-from typing import Any, Iterable, Iterator, Tuple
+from typing import Any, Iterator, Tuple
 from urllib.parse import quote
 
-from udpmon.archive.base import Archive, Query, Series, require_same
+from udpmon.archive.base import Archive, Key, Query, Series, require_same, share_of_page
+from udpmon.archive.directions import goes_both_ways
 from udpmon.archive.errors import ArchiveError, ArchiveUnavailable
 from udpmon.archive.runs import CONCLUSIVE, is_conclusive, mode_of, start_us, summarize
 from udpmon.base import jsonio
@@ -24,7 +25,6 @@ from udpmon.base.jsonio import Json
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"UDPm", "big")
-_LARGEST_PAGE = 1024
 
 _LAYOUT = (
     """CREATE TABLE series (
@@ -72,7 +72,8 @@ class SqliteArchive(Archive):
 
     def _runs(self, query: Query, whole: bool) -> Iterator[Json]:
         with self._reading() as db:
-            streams = [_rows(db, row[0], *query.span_us()) for row in _series_rows(db, query)]
+            found = _series_rows(db, query)
+            streams = [_rows(db, row, query, share_of_page(len(found))) for row in found]
             for _, run_id, summary in heapq.merge(*streams, reverse=True):
                 run = _whole(db, run_id) if whole else jsonio.loads(summary)
                 if run is None:
@@ -81,10 +82,10 @@ class SqliteArchive(Archive):
 
     def _newest(self, query: Query) -> list[Json]:
         with self._reading() as db:
-            streams = (_rows(db, row[0], *query.span_us()) for row in _series_rows(db, query))
+            streams = (_rows(db, row, query, 1) for row in _series_rows(db, query))
             return [jsonio.loads(row[2]) for stream in streams for row in islice(stream, 1)]
 
-    def last_conclusive(self, cells: Iterable[tuple[str, str, str]]) -> list[Json]:
+    def _last_conclusive(self, cells: list[Key]) -> list[Json]:
         found: list[Json] = []
         with self._reading() as db:
             indexed = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'conclusive'").fetchall()
@@ -133,7 +134,7 @@ class SqliteArchive(Archive):
             elif not self._missing_ok:
                 raise ArchiveError(
                     f"there is no archive at {self.location}; "
-                    "'udpmon run --archive' or 'udpmon archive' creates one"
+                    "check its name, or create it with 'udpmon archive --prepare --to FILE'"
                 )
             with closing(sqlite3.connect(":memory:", check_same_thread=False)) as empty:
                 _create(empty)
@@ -229,17 +230,21 @@ def _series_rows(db: sqlite3.Connection, query: Query) -> list[Any]:
     return db.execute(f"SELECT key, {columns} FROM series WHERE {where}", names).fetchall()
 
 
-def _rows(db: sqlite3.Connection, series_key: int, since_us: int, until_us: int) -> Iterator[Row]:
+def _rows(db: sqlite3.Connection, series_row: Any, query: Query, most: int) -> Iterator[Row]:
     """One series, newest first. Pages start small, as most callers want only the newest."""
+    series_key, series = series_row[0], Series(*series_row[1:]).series
+    since_us, until_us = query.span_us()
+    # Where a run went both ways, one direction's verdict may not be the run's.
+    text = f'"state": "{query.state}"' if query.state and not goes_both_ways(series) else "{"
     before, size = (until_us, ""), 1
     while True:
         rows = db.execute(
             "SELECT start_us, id, summary FROM runs"
             " WHERE series_key = ? AND start_us >= ? AND (start_us, id) < (?, ?)"
-            " ORDER BY start_us DESC, id DESC LIMIT ?",
-            (series_key, since_us, *before, size),
+            " AND instr(summary, ?) ORDER BY start_us DESC, id DESC LIMIT ?",
+            (series_key, since_us, *before, text, size),
         ).fetchall()
         yield from rows
         if len(rows) < size:
             return
-        before, size = rows[-1][:2], min(size * 4, _LARGEST_PAGE)
+        before, size = rows[-1][:2], min(size * 4, most)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from typing import Any, Iterable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 
 from udpmon.base.jsonio import Json, lookup
 from udpmon.views import figures
@@ -12,12 +12,16 @@ from udpmon.views import figures
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def csv_lines(runs: Iterable[Json]) -> Iterator[str]:
-    """The heading, then a line for each result or summary. A column is named for its key."""
+def csv_lines(runs: Iterable[Json], wanted: Callable[[Json], bool] = bool) -> Iterator[str]:
+    """The heading, then a line for each result or summary. A column is named for its key.
+
+    A run that is not wanted gives an empty string, so that the reader can stop a long search.
+    """
     columns = figures.csv_keys()
     yield csv_line(columns)
     for run in runs:
-        yield csv_line(lookup(run, column) for column in columns)
+        row = {"partial": False, **run}
+        yield csv_line(lookup(row, column) for column in columns) if wanted(run) else ""
 
 
 def csv_line(values: Iterable[Any]) -> str:

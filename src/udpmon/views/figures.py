@@ -125,7 +125,7 @@ RUN_FIGURES = (
     _F("paths", "text", "Paths", _paths),
     _F("start", "moment", "Started", csv=1),
     _F("duration-s", "s", "Started", "ran {}", csv=9),
-    _F("partial", "yes-no", "Started", "not to its end", if_zero=""),
+    _F("partial", "yes-no", "Started", "not to its end", if_zero="", csv=27),
     _F("measurement", "text", "Traffic", csv=5),
     _F("one-ended", "text", "Traffic", "seen by udpmon {} alone"),
     _F("offered.mode", "text", "Traffic", csv=6),

@@ -109,7 +109,8 @@ class Inquiry:
             limit=4 * EARLIER_RUNS,
         )
         ids = {run.id for run in runs}
-        return [Details.of(one) for one in self._archive.history(query) if one["id"] in ids]
+        results = self._archive.history(query, by_direction=True)
+        return [Details.of(one) for one in results if one["id"] in ids]
 
     def _during(self, names: Query, since: float, until: float) -> list[Run]:
         """Runs newest first. They are read in fixed blocks of time, which answers can share."""
