@@ -25,10 +25,10 @@ class Mesh:
                 start = time.time() - age_s - before
                 archive.store(make(state, start=start, series=series, **ends, **keys))
 
-    def watched(self, sender, state, code, **keys):
+    def watched(self, sender, state, code, series="watch:streams", **keys):
         verdict = make_result(state)["verdict"]
         extra = {"verdict": {**verdict, "codes": [code], "reasons": [f"It is {code}."]}}
-        self.store(sender, state, series="watch:streams", extra=extra, **keys)
+        self.store(sender, state, series=series, extra=extra, **keys)
 
     def check(self, *words):
         words = ["check", "--stations", self.list, "--archive", self.archive, *words]

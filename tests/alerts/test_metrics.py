@@ -71,6 +71,25 @@ def test_a_station_is_dark_only_while_it_is_silent(mesh):
     assert dict(dark) == {"Onsala": "1", "Metsähovi": "0"}
 
 
+@pytest.mark.parametrize(("gap_s", "dark"), [(600, "1"), (86400, "0")])
+def test_a_gap_between_scans_does_not_clear_a_dark_station(mesh, gap_s, dark):
+    mesh.watched("onsala", "fail", "station-dark", age_s=60 + gap_s)
+    mesh.watched("onsala", "idle", "not-scheduled")
+    assert re.findall(r"udpmon_watch_dark{.*} (\d)", mesh.metrics()) == [dark]
+
+
+def test_each_of_the_stations_behind_one_address_is_there(mesh):
+    mesh.watched("onsala", "pass", "clean")
+    mesh.watched("onsala", "fail", "station-dark", series="watch:streams+station=Ow")
+    assert re.findall(r"udpmon_watch_dark{.*} (\d)", mesh.metrics()) == ["0", "1"]
+
+
+def test_a_pass_that_is_dated_ahead_hides_no_failure(mesh):
+    mesh.store("onsala", "pass", age_s=-86400)
+    mesh.store("onsala", "fail")
+    assert samples(mesh.metrics())[f"udpmon_path_failing{{{ONSALA}}}"] == 1
+
+
 def test_the_site_gives_the_same_text(mesh):
     mesh.store("onsala", "fail", "idle")
     mesh.watched("onsala", "pass", "clean")

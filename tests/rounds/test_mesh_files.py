@@ -90,6 +90,12 @@ def test_every_script_is_whole_and_names_only_files_that_are_there(write):
             assert all((script.parent / word).exists() for word in line.split() if "." in word)
 
 
+def test_schedules_that_the_services_cannot_see_are_told(write, tmp_path, capsys):
+    (tmp_path / "vex").mkdir()
+    write(schedules="vex")
+    assert "the installed rounds and site cannot read vex" in capsys.readouterr().err
+
+
 def test_central_needs_via_serve(tmp_path, capsys):
     assert cli.main(["mesh", str(write_list(tmp_path, *LISTED)), "--central", "192.0.2.9"]) == 2
     assert "'via: serve'" in capsys.readouterr().err

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Mapping
 
-from udpmon.alerts.standing import Standing, Survey
+from udpmon.alerts.standing import Key, Standing, Survey
 from udpmon.base.formatting import format_count
 from udpmon.model.state import State
-from udpmon.model.watched import is_watch_series
+from udpmon.model.watched import watch_series
 from udpmon.views.check.judge import Judgement, archive_error
+from udpmon.views.names import in_sentence
 
 MOST_NAMED = 20
 
 
-def of_mesh(survey: Survey) -> Judgement:
+def of_mesh(survey: Survey, labels: Mapping[str, str]) -> Judgement:
     """The worst state of all. It names the paths in trouble, and gives the worst's reason."""
     if survey.fault:
         return archive_error(survey.fault)
@@ -22,18 +24,22 @@ def of_mesh(survey: Survey) -> Judgement:
     troubled = [both for both in judged if both[0].state > State.PASS]
     parts = [_tally("test", survey.tests)]
     parts += [_tally("real stream", survey.streams)] if survey.streams else []
-    names = survey.names()
     if troubled:
         (worst, where), *others = troubled
-        parts.append(f"{_title(where, names)}: {worst.detail.rstrip('.')}")
-        named = [f"{_title(each, names)} ({found.label})" for found, each in others[:MOST_NAMED]]
+        parts.append(named(worst, where.key, labels).detail.rstrip("."))
+        also = [f"{_title(one.key, labels)} ({found.label})" for found, one in others[:MOST_NAMED]]
         more = [f"and {len(others) - MOST_NAMED} more"] if len(others) > MOST_NAMED else []
-        parts += ["Also " + ", ".join(named + more)] if others else []
+        parts += ["Also " + ", ".join(also + more)] if others else []
     counts = Counter(found.state for found, _ in judged)
     performance = tuple((state.word, counts[state]) for state in State)
     # A path that is rightly idle is no fault, and Nagios has no status for it.
     state = max(judged[0][0].state, State.PASS)
     return Judgement(state, judged[0][0].label, ". ".join(parts), performance=performance)
+
+
+def named(found: Judgement, key: Key, labels: Mapping[str, str]) -> Judgement:
+    """It says which path it is of, and calls the stations by their `labels`."""
+    return found._replace(detail=f"{_title(key, labels)}: {in_sentence(found.detail, labels)}")
 
 
 def with_stream(idle: Judgement, stream: Standing) -> Judgement:
@@ -52,7 +58,7 @@ def _tally(noun: str, standings: list[Standing]) -> str:
     return f"{format_count(len(standings), noun)}: {listed}"
 
 
-def _title(standing: Standing, names: dict[str, str]) -> str:
-    sender, receiver, series = standing.key
-    what = "real stream" if is_watch_series(series) else series
-    return f"{names.get(sender, sender)} to {names.get(receiver, receiver)} {what}"
+def _title(key: Key, labels: Mapping[str, str]) -> str:
+    sender, receiver, series = key
+    what = series.replace(watch_series(), "real stream")
+    return f"{labels.get(sender, sender)} to {labels.get(receiver, receiver)} {what}"

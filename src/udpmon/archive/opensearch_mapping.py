@@ -88,7 +88,7 @@ def template(stream: str) -> Json:
         "test": _closed({"type": _TEXT, "spec": _closed(spec)}),
         "reference": _closed(dict.fromkeys(_REFERENCE_KEYS, _TEXT)),
         "meta": {"properties": dict.fromkeys(("source", "destination", "observer"), address)},
-        "pscheduler": {"properties": dict.fromkeys(("start_time", "added"), {"type": "date"})},
+        "pscheduler": {"properties": {key: {"type": "date"} for key in ("start_time", "added")}},
     }
     places = {"path_match": "*.geo.location", "mapping": {"type": "geo_point"}}
     addresses = {"match": "ip", "mapping": {"type": "ip"}}

@@ -6,6 +6,7 @@ Whatever goes wrong, it prints one line and exits 3.
 from __future__ import annotations
 
 import argparse
+import os
 import signal
 import time
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from typing import Callable, Iterator, NoReturn
 
 from udpmon.alerts import prometheus, standing, summary
 from udpmon.archive import Archive, ArchiveError, default_location, open_archive
+from udpmon.archive.config import NODE_SQLITE
 from udpmon.archive.options import LOCATION_HELP
 from udpmon.base.errors import InputError, UdpmonError, abridged, quoted
 from udpmon.base.formatting import format_duration
@@ -20,6 +22,7 @@ from udpmon.base.hosts import canonical_host
 from udpmon.base.jsonio import Json
 from udpmon.base.outputfile import OutputFile
 from udpmon.base.units import parse_duration, parse_number, parse_ratio
+from udpmon.commands.naming import Names
 from udpmon.model.modes import parse_mode
 from udpmon.model.state import State
 from udpmon.network.model import Mesh
@@ -77,8 +80,8 @@ def run(args: argparse.Namespace) -> int:
         mesh = _station_list(args.stations, whole)
         args.max_age = args.max_age or (mesh.max_age_s if mesh else _USUAL_MAX_AGE_S)
         if args.archive is None:
-            args.archive = (mesh and check_url(mesh.settings)) or default_location()
-        found = _judge_mesh(args, mesh) if mesh and whole else _judge_cell(args, mesh)
+            args.archive = _archive_of(mesh) if mesh else default_location()
+        found = _judge_mesh(args, mesh) if mesh and whole else _judge_cell(args, Names(mesh))
     except UdpmonError as error:
         found = archive_error(str(error))
     except Exception as error:  # A traceback would exit 1, which means WARNING.
@@ -118,6 +121,14 @@ def _station_list(path: str | None, with_paths: bool) -> Mesh | None:
         raise SystemExit(_report(unknown("bad station list", error))) from None
 
 
+def _archive_of(mesh: Mesh) -> str:
+    """A list that names no server has its runs where the packages' rounds and archiver put them."""
+    own = default_location()
+    packaged = os.path.exists(NODE_SQLITE) and not os.path.exists(own)
+    file = os.environ.get("UDPMON_ARCHIVE") or (NODE_SQLITE if packaged else own)
+    return check_url(mesh.settings) or file
+
+
 def _judge_mesh(args: argparse.Namespace, mesh: Mesh) -> Judgement:
     try:
         textfile = None if args.textfile is None else OutputFile(args.textfile)
@@ -129,33 +140,36 @@ def _judge_mesh(args: argparse.Namespace, mesh: Mesh) -> Judgement:
             survey = standing.survey(archive, mesh, now, args.max_age)
     except UdpmonError as error:
         survey = standing.Survey(mesh, now, args.max_age, [], [], str(error))
-    found = summary.of_mesh(survey)
+    found = summary.of_mesh(survey, Names(mesh).labels)
     if textfile and not textfile.replace([prometheus.text(survey)]):
         return unknown("check failed", f"cannot write {args.textfile}; {found.message}")
     return found
 
 
-def _judge_cell(args: argparse.Namespace, mesh: Mesh | None) -> Judgement:
-    sender, receiver = (_host(args, option, mesh) for option in ("sender", "receiver"))
-    key, now = (sender, receiver, args.series), time.time()
+def _judge_cell(args: argparse.Namespace, names: Names) -> Judgement:
+    key = (_host(args, "sender", names), _host(args, "receiver", names), args.series)
+    found = _judge_series(args, key)
+    return summary.named(found, key, names.labels) if names.labels else found
+
+
+def _judge_series(args: argparse.Namespace, key: standing.Key) -> Judgement:
+    now = time.time()
     with _opened(args) as archive:
         # The long search is made only to tell how old a stale cell is.
         run = archive.latest(*key, since=now - args.max_age) or archive.latest(*key)
         found = judge(run, now, args.max_age, args.metric, args.warning, args.critical)
         if found.state is not State.IDLE or args.metric != VERDICT:
             return found
-        (cell,) = standing.with_failures(archive, [standing.Standing(key, found, run)])
-        stream = standing.stream_of(archive, sender, receiver, now)
+        (cell,) = standing.with_failures(archive, [standing.Standing(key, found, run)], now)
+        stream = standing.stream_of(archive, *key[:2], now)
     # MaDDash's grid shows that the path is idle, as the site's does. Nagios must not recover.
     found = cell.judgement if args.idle_unknown else found._replace(detail=cell.judgement.detail)
     return summary.with_stream(found, stream) if stream else found
 
 
-def _host(args: argparse.Namespace, option: str, mesh: Mesh | None) -> str:
-    word = getattr(args, option)
-    station = mesh.find(word) if mesh else None
+def _host(args: argparse.Namespace, option: str, names: Names) -> str:
     try:
-        return station.address if station else canonical_host(word)
+        return canonical_host(names.address(getattr(args, option)))
     except InputError as error:
         _usage_error(f"argument --{option}: {error}")
 

@@ -23,6 +23,7 @@ from udpmon.views.tables import Column, Table
 from udpmon.views.text import table_lines
 
 MOST_SHOWN = 20
+_HIDDEN_FROM_SERVICES = ("/home/", "/root/", "/tmp/", "/var/tmp/")
 
 _EPILOG = """\
 A station list in YAML; docs/reference/station-list.md has every key, and the CSV form:
@@ -124,8 +125,12 @@ def _served_files(
         said.append(
             "The secret is new. Keep the folder private, and use it again to keep the secret."
         )
-    for place in (place for place in mesh.settings.schedules if not os.path.isabs(place)):
-        notes.append(f"the installed list looks for {place} in /etc/udpmon; give its whole path")
+    for place in mesh.settings.schedules:
+        if not os.path.isabs(place) or place.startswith(_HIDDEN_FROM_SERVICES):
+            notes.append(
+                f"the installed rounds and site cannot read {place}; keep the schedules in a"
+                " folder such as /srv/vex, and give its whole path"
+            )
     listed = {f"central/{central.list_name}": textfile.read(args.stations).content}
     return {**dict(setup.render(mesh, loads, central)), **listed}
 

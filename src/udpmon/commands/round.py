@@ -19,7 +19,7 @@ from udpmon.network import stations
 from udpmon.network.model import Mesh
 from udpmon.perfsonar.mesh.archives import check_url
 from udpmon.procedures.diagnose import Diagnose
-from udpmon.rounds import lock
+from udpmon.rounds import circuits, lock
 from udpmon.rounds.round import Outcome, Round
 from udpmon.safety import secret
 from udpmon.views import states, summary
@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     diagnosis_s = _diagnosis_seconds(args.diagnose)
-    mesh = stations.load(args.stations, with_circuits=True)
+    mesh, doubt = circuits.added(stations.load(args.stations))
     for note in mesh.notes:
         warn(f"{args.stations}: {note}")
     own = None
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         archive.prepare()
         began, stop = time.monotonic(), delivery.catch_signals()
         this = Round(mesh, Dispatcher(mesh.settings, stop), archive, _Lines(mesh).show)
-        this.test()
+        this.test(doubt)
         tests, took_s = list(this.outcomes), time.monotonic() - began
         put_off = this.diagnose(diagnosis_s) if diagnosis_s and not stop() else 0
     counts = Counter(states.label(outcome.result) for outcome in tests)

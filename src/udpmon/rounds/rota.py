@@ -24,6 +24,7 @@ class Turn:
     spec: Spec
     not_before: float = -math.inf  # on the monotonic clock
     repeated: bool = False
+    obstacle: str | None = None  # why it can only be recorded as not measured
 
     @property
     def hosts(self) -> tuple[str, str]:

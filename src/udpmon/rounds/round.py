@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Callable, NamedTuple
 
+from udpmon.analysis.merge import failure
 from udpmon.archive import Archive, ArchiveError, Query
 from udpmon.archive.runs import is_conclusive, start_unix
 from udpmon.base.errors import warn
@@ -15,11 +16,14 @@ from udpmon.base.jsonio import Json, lookup
 from udpmon.base.units import iso_duration
 from udpmon.dispatch import Dispatcher
 from udpmon.model import plan
+from udpmon.model.finding import inconclusive
 from udpmon.model.state import State
 from udpmon.network.model import Cell, Mesh
+from udpmon.rounds.circuits import awaits_circuit
 from udpmon.rounds.rota import Turn, work_through
 from udpmon.rounds.spool import Spool
 from udpmon.run.served_run import BUSY
+from udpmon.views.results import as_json
 
 LONGEST_BUSY_WAIT_S = 60
 # A failure that has lasted for more runs than this is diagnosed again.
@@ -45,22 +49,27 @@ class Round:
         self.spool = Spool(archive)
         self.outcomes: list[Outcome] = []
 
-    def test(self) -> None:
-        self._work_through([Turn(cell, cell.spec) for cell in self._mesh.cells()], lambda: False)
+    def test(self, doubt: str | None = None) -> None:
+        """`doubt` says why the circuits are not known. A path that has none is then not idle."""
+        turns = [Turn(cell, cell.spec) for cell in self._mesh.cells()]
+        for turn in turns:
+            turn.obstacle = doubt if awaits_circuit(turn.cell, time.time()) else None
+        self._work_through(turns, lambda: False)
 
     def diagnose(self, seconds: int) -> int:
         """Returns how many diagnoses had no room in the period. The next round makes those."""
         # Of a path's modes that fail, the slowest is the one to explain.
         cells = {id(cell.path): cell for cell in reversed(self._undiagnosed())}.values()
-        keys = {"measurement": "diagnose", "duration": iso_duration(seconds)}
-        turns = [
-            Turn(cell, self._dispatcher.spec([cell.path], {**keys, "mode": cell.mode}))
-            for cell in cells
-        ]
+        turns = [self._diagnosis(cell, seconds) for cell in cells]
         # However full the period is, each host gets one.
         last_start = self._began + self._mesh.settings.period_s - seconds - plan.SETUP_SECONDS
         last_start = max(last_start, time.monotonic() + 1)
         return self._work_through(turns, lambda: time.monotonic() > last_start)
+
+    def _diagnosis(self, cell: Cell, seconds: int) -> Turn:
+        keys = {"measurement": "diagnose", "duration": iso_duration(seconds), "mode": cell.mode}
+        path = replace(cell.path, reservation=cell.spec.reservation)  # the circuits for this mode
+        return Turn(cell, self._dispatcher.spec([path], keys))
 
     def _work_through(self, turns: list[Turn], too_late: Callable[[], bool]) -> int:
         stop = self._dispatcher.stop
@@ -69,7 +78,7 @@ class Round:
         with ThreadPoolExecutor(1) as keeper:
 
             def perform(turn: Turn) -> Turn | None:
-                outcome = Outcome(turn.cell, self._dispatcher.run(turn.spec))
+                outcome = self._run(turn)
                 if stop() and outcome.state is State.INCONCLUSIVE:
                     return None  # We cut it short, which says nothing of the path or its hosts.
                 if BUSY in outcome.result.get("error", "") and not turn.repeated:
@@ -85,6 +94,12 @@ class Round:
             each.result()
         self.spool.retry()
         return len(left)
+
+    def _run(self, turn: Turn) -> Outcome:
+        if turn.obstacle:
+            cause = inconclusive("not-run", why=turn.obstacle.rstrip("."))
+            return Outcome(turn.cell, as_json(failure(turn.spec, cause)))
+        return Outcome(turn.cell, self._dispatcher.run(turn.spec))
 
     def _keep(self, outcome: Outcome) -> None:
         self.spool.store(outcome.result)

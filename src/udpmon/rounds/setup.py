@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
 
+from udpmon.archive.config import NODE_SQLITE
 from udpmon.base import jsonio
 from udpmon.base.hosts import as_address, resolve
 from udpmon.base.jsonio import Json
@@ -19,7 +20,6 @@ from udpmon.perfsonar.mesh.workload import Workload
 from udpmon.run.addresses import LOOKUP_SECONDS, routed_source
 from udpmon.safety import secret
 
-ARCHIVE = "/var/lib/udpmon/runs.sqlite"
 SECRETS = f"central/{secret.FILE_NAME}"
 # The policy leaves room for a diagnosis or a preflight, which may be longer than a test.
 LEAST_DURATION_CAP_S = 300
@@ -49,7 +49,7 @@ def kept_keys(folder: Path) -> tuple[str, ...]:
 
 
 def archive_location(mesh: Mesh) -> str:
-    return archives.check_url(mesh.settings) or ARCHIVE
+    return archives.check_url(mesh.settings) or NODE_SQLITE
 
 
 def render(mesh: Mesh, loads: list[Workload], central: Central) -> Iterator[tuple[str, str]]:

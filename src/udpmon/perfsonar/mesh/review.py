@@ -102,7 +102,8 @@ def _over_reservation(cell: Cell) -> Iterator[str]:
         return
     wire_rate = plan.build(spec).demand(0).wire_rate
     mtu = spec.packet_size + ip_overhead(family)
-    for booking in cell.path.bookings:
+    # The provider's circuits come and go, and a mode is tested on those that can carry it.
+    for booking in (each for each in cell.path.bookings if not each.from_provider):
         name = f"reservation {booking.id}" if booking.id else "the reservation"
         if booking.capacity and wire_rate > booking.capacity:
             yield (
