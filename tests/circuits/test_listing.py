@@ -89,6 +89,27 @@ def test_stations_on_one_port_are_told_apart_by_their_vlans(tmp_path, provider, 
     assert [row[1] for row in shown(circuit)] == [["B", "Corr"], ["A", "Corr"], ["Corr"]]
 
 
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("example.net:2026:topology:onsala?vlan=1782", "is not a port such as"),
+        (stp("onsala", None) + "#vlan=1782", "is not a port such as"),
+        (stp("onsala", None) + " vlan=1782", "is not a port such as"),
+        (stp("onsala", None) + "?1782", "is not a label such as"),
+        (stp("onsala", "1782;1783"), "is not a label such as"),
+        (stp("onsala", "1780\u20131789"), "is not a label such as"),
+        (stp("onsala", "1789-1780"), "the lower one first"),
+        (stp("onsala", 4095), "from 1 to 4094"),
+        (stp("JIVE", "1700,1789"), "is also that of Onsala"),
+    ],
+)
+def test_a_port_that_could_not_be_matched_is_refused(tmp_path, provider, circuit, typed, said):
+    ends = meshes.station("Onsala", stp=typed), meshes.correlator(stp=stp("jive"))
+    nsi.write_list(tmp_path, provider.url, *ends)
+    outcome = circuit("list")
+    assert outcome.status == 2 and said in outcome.err
+
+
 def test_a_reply_address_is_sent_only_to_a_provider_that_insists(provider, circuit):
     circuit("list")
     assert b"replyTo" not in provider.requests[0][1]
@@ -104,6 +125,7 @@ BAD_REPLIES = {
     "refused querySummarySync: Not you (error 00705": nsi.fault("Not\nyou\x9b"),
     "HTTP status 503": (503, b"<h1>Back soon</h1>"),
     "client certificate": (403, b""),
+    "HTTP status 406 (Unknown action)": (406, b"Unknown\x1b action\r\n"),
     "not a SOAP message": (200, b"<html/>"),
     "not XML": (200, nsi.envelope("<c:querySummarySyncConfirmed/>")[:-9]),
     "declares a document type": (200, BOMB),
@@ -197,3 +219,5 @@ def test_mutual_tls(tmp_path, circuit):
         assert "gone.key is missing" in said(key="gone.key")
         assert not secure.requests
         assert said() == "" and secure.count("querySummarySync") == 1
+        secure.tricks["querySummarySync"] = lambda *_: (500, b"<html>Request did not return bytes")
+        assert "a client certificate that it accepts" in said()

@@ -9,6 +9,7 @@ from udpmon.base.errors import InputError, quoted
 from udpmon.base.windows import MOST_WINDOWS, Window
 from udpmon.network import paths, schedules, settings
 from udpmon.network.model import Booking, Mesh, Station
+from udpmon.network.nsi import stp
 from udpmon.network.reading import file, values
 from udpmon.network.reading.listing import ROLES, Entry, Listing, slug, suggestion
 from udpmon.network.reading.values import Calendar
@@ -77,6 +78,7 @@ def _stations(listing: Listing) -> tuple[Station, ...]:
         "host or circuit address",
         ((name, entry) for s, entry in rows for name in dict.fromkeys((s.host, s.address))),
     )
+    stp.refuse_shared(stations)
     return stations
 
 
@@ -128,7 +130,7 @@ def _station(
         reservations=tuple(_booking(one, calendar, find) for one in entry.reservations),
         observing=tuple(sorted(_window(one, calendar) for one in entry.observing)),
         total_capacity=entry.get("total-capacity", values.capacity),
-        stp=entry.get("stp", values.urn),
+        stp=entry.get("stp", stp.checked),
         where=entry.where,
     )
 

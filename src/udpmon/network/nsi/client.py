@@ -143,8 +143,14 @@ class Client:
         except messages.Malformed:
             if response.status == 200:
                 raise
-        advice = f"; {_certificate_advice()}" if response.status in (400, 401, 403) else ""
-        raise NoAnswer(f"{self.provider.url} answered with HTTP status {response.status}{advice}")
+        said = f"{self.provider.url} answered with HTTP status {response.status}"
+        if words := messages.plain_words(reply):
+            said += f" ({words})"
+        if response.status in (400, 401, 403):
+            said += f"; {_certificate_advice()}"
+        elif response.status == 500 and self._tls:  # This is how OpenNSA refuses a certificate.
+            said += f"; if it always does, {_certificate_advice()}"
+        raise NoAnswer(said)
 
     def _connection(self) -> http.client.HTTPConnection:
         """It follows no redirect and uses no proxy."""

@@ -121,6 +121,12 @@ def complaints(replies: Iterable[Element]) -> str:
     return "; ".join(list(dict.fromkeys(found))[:_MOST_COMPLAINTS])
 
 
+def plain_words(content: bytes) -> str:
+    """A reply that is plain text, as a web server's own refusal may be. A page is left out."""
+    text = content[:_LONGEST_TEXT].decode(errors="ignore")
+    return "" if "<" in text else _plain(text)
+
+
 def connection_id(reply: Element) -> str:
     return _needed(reply, "connectionId")
 

@@ -3,9 +3,41 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Iterable
 
+from udpmon.base.errors import InputError, quoted
 from udpmon.network.model import Station
+
+_EXAMPLE = "urn:ogf:network:example.net:2027:topology:onsala?vlan=1782"
+
+
+def checked(text: str) -> str:
+    """A station's STP as it was typed. One that is misspelt would silently match no circuit."""
+    port, mark, label = text.partition("?")
+    if not re.fullmatch(r"(?i:urn):[!-~]{1,400}", port) or "#" in text:
+        raise InputError(f"{quoted(text)} is not a port such as {_EXAMPLE}")
+    if re.fullmatch(r"(?i:vlan)=[0-9]{1,4}(-[0-9]{1,4})?(,[0-9]{1,4}(-[0-9]{1,4})?){0,99}", label):
+        if not all(each and each[0] >= 1 and each[-1] <= 4094 for each in vlans(text)):
+            raise InputError(f"{quoted(label)}: VLANs run from 1 to 4094, the lower one first")
+    elif mark and not re.fullmatch(r"(?!(?i:vlan))[A-Za-z]{1,20}=[0-9,-]{1,80}", label):
+        raise InputError(f"{quoted(label)} is not a label such as vlan=1780-1789,1800")
+    return text
+
+
+def refuse_shared(stations: Iterable[Station]) -> None:
+    """Each end of a circuit must belong to one station, or it would be booked again and again."""
+    owners: dict[tuple[str, int], Station] = {}
+    listed = [(station, station.stp) for station in stations if station.stp]
+    users = Counter(_port(stp) for _, stp in listed)
+    for station, stp in ((station, stp) for station, stp in listed if users[_port(stp)] > 1):
+        for number in set().union(*vlans(stp)) or {0}:
+            owner = owners.setdefault((_port(stp), number), station)
+            if owner is not station:
+                raise InputError(
+                    f"{station.where}: the stp is also that of {owner.name}; give stations on "
+                    "one port VLANs that differ"
+                )
 
 
 def vlans(stp: str) -> list[range]:

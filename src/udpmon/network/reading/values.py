@@ -118,7 +118,7 @@ def url(text: str) -> str:
 
 
 def urn(text: str) -> str:
-    """The name of an NSI agent or port."""
+    """The name of an NSI agent."""
     if not re.fullmatch(r"[!-~]{1,500}", text):
         raise InputError(f"{quoted(text)} is not a name such as urn:ogf:network:example.net:2027")
     return text
