@@ -19,6 +19,7 @@ BuildRequires:  make
 BuildRequires:  python3-devel >= 3.8
 BuildRequires:  systemd-rpm-macros
 # The manual pages and the completion come from the command's own parsers.
+BuildRequires:  python3-defusedxml
 BuildRequires:  python3-jinja2
 BuildRequires:  python3-jsonschema
 BuildRequires:  python3-pyyaml
@@ -32,13 +33,17 @@ This is the source of the udpmon command and of its pScheduler plugins.
 %package -n udpmon
 Summary:        Paced UDP tests of VLBI links
 Requires:       python3 >= 3.8
+Requires:       python3-defusedxml >= 0.6
 Requires:       python3-jinja2 >= 2.10
 Requires:       python3-jsonschema >= 3.2
 Requires:       python3-pyyaml >= 5.3
 Requires:       python3-requests >= 2.22
 Requires(post): coreutils
+Requires(post): shadow-utils
 Requires(post): util-linux
 Recommends:     ethtool
+# Only 'udpmon watch --interface' loads it.
+Recommends:     libpcap
 
 %description -n udpmon
 udpmon sends a paced UDP stream with the packet size and rate of a VLBI
@@ -147,7 +152,7 @@ done
 
 %post -n udpmon
 %{_libexecdir}/udpmon/prepare-state || :
-%systemd_post udpmon-serve.service udpmon-sysctl.service
+%systemd_post udpmon-serve.service udpmon-sysctl.service udpmon-watch.service
 # Now, and not only from the next boot.
 if [ -d /run/systemd/system ] && systemctl --quiet is-enabled udpmon-sysctl.service; then
     systemctl daemon-reload || :
@@ -155,14 +160,14 @@ if [ -d /run/systemd/system ] && systemctl --quiet is-enabled udpmon-sysctl.serv
 fi
 
 %preun -n udpmon
-%systemd_preun udpmon-serve.service udpmon-sysctl.service
+%systemd_preun udpmon-serve.service udpmon-sysctl.service udpmon-watch.service
 # Measurements are the site's, so an archive goes only if nothing was ever stored in it.
 if [ $1 -eq 0 ] && [ ! -s %{_sharedstatedir}/udpmon/runs.sqlite ]; then
     rm -f %{_sharedstatedir}/udpmon/runs.sqlite
 fi
 
 %postun -n udpmon
-%systemd_postun_with_restart udpmon-serve.service
+%systemd_postun_with_restart udpmon-serve.service udpmon-watch.service
 
 %posttrans -n pscheduler-test-udpmon
 %{warmboot}
@@ -219,9 +224,11 @@ getent passwd udpmon-site >/dev/null ||
 %config(noreplace) %{_sysconfdir}/udpmon/policy.json
 %config(noreplace) %{_sysconfdir}/udpmon/serve.conf
 %config(noreplace) %{_sysconfdir}/udpmon/sysctl.conf
+%config(noreplace) %{_sysconfdir}/udpmon/watch.conf
 %{_unitdir}-preset/80-udpmon.preset
 %{_unitdir}/udpmon-serve.service
 %{_unitdir}/udpmon-sysctl.service
+%{_unitdir}/udpmon-watch.service
 %dir %{_datadir}/udpmon
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions

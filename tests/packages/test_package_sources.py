@@ -18,6 +18,7 @@ from udpmon.model.spec import PSCHEDULER_PORT, SERVE_PORT
 
 ROOT = Path(__file__).parents[2]
 SPEC = (ROOT / "rpm/pscheduler-udpmon.spec").read_text()
+PROJECT = (ROOT / "pyproject.toml").read_text()
 
 
 def output(*command):
@@ -45,6 +46,23 @@ def test_both_changelogs_have_an_entry_for_this_version():
 def test_both_sets_have_the_same_packages():
     debian = re.findall(r"^Package: (.*)", (ROOT / "debian/control").read_text(), re.MULTILINE)
     assert debian == re.findall(r"^%package -n (.*)", SPEC, re.MULTILINE)
+
+
+def test_both_sets_require_every_library_that_pip_would_install():
+    listed = re.search(r"^dependencies = \[(.*?)\]", PROJECT, re.MULTILINE | re.DOTALL)[1]
+    needs = re.findall(r'"([\w-]+)>=([\d.]+)"', listed.lower())
+    assert len(needs) == listed.count(",")
+    for name, version in needs:
+        assert re.search(rf"^Requires: +python3-{name} >= {version}$", SPEC, re.MULTILINE)
+        debians = f" python3-{name.replace('pyyaml', 'yaml')} (>= {version}),"
+        assert debians in (ROOT / "debian/control").read_text()
+
+
+def test_a_wheel_gets_every_kind_of_file_that_the_library_reads():
+    library = ROOT / "src/udpmon"
+    files = set(library.rglob("*.*")) - {library / "site/site.yaml"}  # It is a sample, for /etc.
+    kinds = {each.suffix for each in files if "__pycache__" not in each.parts} - {".py", ""}
+    assert kinds <= set(re.findall(r'"\*\*/\*(\.\w+)"', PROJECT))
 
 
 def test_the_tarball_has_the_sources_and_nothing_built(tmp_path):
