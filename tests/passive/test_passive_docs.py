@@ -1,4 +1,4 @@
-"""The options, commands and result keys that the two pages name do exist."""
+"""The options, commands and result keys that these pages name do exist."""
 
 import re
 import shlex
@@ -29,6 +29,11 @@ def test_the_page_of_send_and_recv_names_each_of_their_options_and_no_other():
     assert options_in(PAGES["send-and-recv"]) | {"--dest"} == options_of("send", "recv") | {
         *("--dest", "--source", "--bandwidth", "--duration", "--interval")  # Usage shows -d, ...
     }
+
+
+def test_the_page_of_watch_names_each_of_its_options_and_no_other():
+    page = (ROOT / "docs/reference/watch.md").read_text()
+    assert options_in(page) == options_of("watch") | {"--source", "--duration", "--interval"}
 
 
 def test_the_originals_flags_lead_to_options_of_ours():

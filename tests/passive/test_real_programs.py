@@ -8,14 +8,15 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from baseband import vdif
 
 import lab
-from support import live
-from support.sampler import vdif_stream
+from support import live, watching
+from support.sampler import delayed, vdif_stream, without
 
 pytestmark = pytest.mark.root
 
@@ -55,10 +56,9 @@ def wait_for_port(host, protocol, port):
     live.wait_for(lambda: f":{port:04X} " in host.run(f"cat /proc/net/{protocol}"))
 
 
-@pytest.fixture
-def jive5ab(program, hosts):
-    """Gives commands to a jive5ab on the second host, and returns its last reply."""
-    far = hosts[1]
+@contextlib.contextmanager
+def started_jive5ab(program, far):
+    """Gives commands to it, and returns its last reply."""
 
     def ask(*commands):
         replies = far.run([sys.executable, "-c", ASK, *commands]).splitlines()
@@ -69,6 +69,12 @@ def jive5ab(program, hosts):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with live.process([*far.prefix, program, "--allow-root"], **quiet):
         wait_for_port(far, "tcp", 2620)
+        yield ask
+
+
+@pytest.fixture
+def jive5ab(program, hosts):
+    with started_jive5ab(program, hosts[1]) as ask:
         yield ask
 
 
@@ -108,6 +114,33 @@ def test_jive5ab_records_our_stream(env, hosts, jive5ab, tmp_path, protocol, opt
         divmod(number, 2) for number in range(frames)
     ]
     assert not any(header["invalid_data"] for header in headers)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", ["udps", "udpsnor"])
+def test_a_watch_agrees_with_jive5ab_across_a_restart(env, hosts, program, tmp_path, protocol):
+    (near, far), own = hosts, []
+    with contextlib.ExitStack() as stack:
+        watches = [
+            stack.enter_context(watching.watching(env, source, "--changes", prefix=far.prefix))
+            for source in ("--interface=eth0", "--jive5ab=127.0.0.1")
+        ]
+        for first in (9000, 0):
+            frames = without(vdif_stream(3, rate=500, vtp=first, payload=8000), 300, 301, 1100)
+            frames = delayed(delayed(frames, 500, by=2), 900, by=1)
+            with started_jive5ab(program, far) as ask:
+                ask("mode=VDIF_8000-32-2-2", "mtu=9000", f"net_protocol={protocol}:4M:128k")
+                ask(f"net2file=open:{tmp_path / str(first)},w")
+                time.sleep(2)  # for the watch to ask it, here and after the stream
+                with watching.player(tmp_path, near, far.address, watching.timed(frames)) as sender:
+                    watching.play(sender)
+                    assert sender.wait(30) == 0
+                time.sleep(2)
+                own.append(re.findall(r"(?:total|loss|out-of-order) : (\d+)", ask("evlbi?")))
+        results = list(map(watching.finish, watches))
+    assert own == [["1497", "3", "2"]] * 2
+    assert [watching.counts(each) for each in results] == [(2 * 1497, 6, 4, 0)] * 2
+    assert {each["offered"]["mode"] for each in results} == {"VDIF_8000-32-2-2"}
 
 
 @pytest.mark.parametrize("protocol", ["udps", "pudp"])

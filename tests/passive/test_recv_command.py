@@ -123,7 +123,12 @@ def test_a_port_that_is_in_use(env):
 def test_a_hold_frees_the_recorders_port(env):
     with receiving(env) as child:
         subprocess.run([*live.UDPMON, "hold", "--until", "2100-01-01T00:00Z"], env=env, check=True)
-        assert live.result_of(child)["verdict"]["state"] == "idle"
+        results = [live.result_of(child)]
+    with live.process([*live.UDPMON, "recv", "--json", "--listen=127.0.0.1"], env) as child:
+        results.append(live.result_of(child))
+    for result in results:
+        assert result["verdict"]["state"] == "idle"
+        assert "watch-instead" in result["note-codes"]
 
 
 def test_an_engine_that_dies(env):

@@ -2,6 +2,11 @@
 
 import contextlib
 import datetime
+import pickle
+import signal
+import subprocess
+import sys
+import time
 
 from support import live, sampler
 from support.drivers import SECOND
@@ -10,6 +15,21 @@ from support.drivers import SECOND
 NOON = 1_772_366_400
 NOON_NS = NOON * SECOND - sampler.UTC_OFFSET_NS
 DELAY_NS = 30_000_000
+
+# It sends (nanoseconds, bytes) pairs by UDP to an address or, with "raw", as Ethernet frames.
+PLAYER = """
+import pickle, socket, sys, time
+pairs, where = pickle.load(open(sys.argv[1], "rb")), (sys.argv[2], 2630)
+family = socket.AF_INET6 if ":" in where[0] else socket.AF_INET
+out = socket.socket(family, socket.SOCK_DGRAM)
+if where[0] == "raw":
+    out, where = socket.socket(socket.AF_PACKET, socket.SOCK_RAW), ("eth0", 0)
+print("ready", flush=True)
+zero = float(input()) - pairs[0][0] / 1e9
+for due, content in pairs:
+    time.sleep(max(zero + due / 1e9 - time.time(), 0))
+    out.sendto(content, where)
+"""
 
 STATION_LIST = """
 modes: [VDIF_1000-1-2-2]
@@ -23,9 +43,9 @@ stations:
 
 def stream(start, seconds, **how):
     """A station's frames from so many seconds after noon, each 30 ms on its way."""
-    time = f"2026-03-01T12:{start // 60:02.0f}:{start % 60:06.3f}"
+    moment = f"2026-03-01T12:{start // 60:02.0f}:{start % 60:06.3f}"
     return sampler.vdif_stream(
-        seconds, start=time, at=NOON_NS + round(start * SECOND) + DELAY_NS, **how
+        seconds, start=moment, at=NOON_NS + round(start * SECOND) + DELAY_NS, **how
     )
 
 
@@ -61,6 +81,35 @@ def watching(env, *options, prefix=()):
     with live.process([*prefix, *live.UDPMON, "watch", "--json", *options], env) as child:
         live.read_until(child.stderr, "watching")
         yield child
+
+
+@contextlib.contextmanager
+def script(host, source, *words):
+    with live.process(
+        [*host.prefix, sys.executable, "-c", source, *words], stdin=subprocess.PIPE
+    ) as child:
+        live.read_until(child.stdout, "ready")
+        yield child
+
+
+def player(folder, host, where, pairs):
+    (folder / host.name).write_bytes(pickle.dumps(pairs))
+    return script(host, PLAYER, folder / host.name, where)
+
+
+def timed(datagrams):
+    return [(each.arrived, each.whole) for each in datagrams]
+
+
+def play(*players, at=None):
+    for each in players:
+        each.stdin.write(f"{at or time.time()}\n".encode())
+
+
+def finish(child):
+    time.sleep(0.2)
+    child.send_signal(signal.SIGINT)
+    return live.result_of(child)
 
 
 def stations(result):

@@ -51,6 +51,12 @@ def test_without_a_schedule_each_fault_is_put_to_its_station(watch):
     assert result["packets"]["lost"] == 1250
 
 
+def test_streams_that_end_within_a_second_of_each_other_are_whole(watch):
+    result = watch(capture(stream(0, 6, vtp=0), stream(0, 5.4, vtp=0, station="Wb", host=2)))
+    rows = stations(result).values()
+    assert [(codes(row), row["lost-s"]) for row in rows] == [(["arrived"], 0)] * 2
+
+
 def test_packets_that_were_only_held_up_cost_no_seconds(watch):
     frames = stream(0, 8, vtp=0)
     frames[500:600] = [each._replace(arrived=frames[600].arrived) for each in frames[500:600]]

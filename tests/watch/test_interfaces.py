@@ -4,7 +4,6 @@ import contextlib
 import ctypes.util
 import json
 import os
-import pickle
 import shutil
 import signal
 import subprocess
@@ -16,7 +15,19 @@ import pytest
 
 import lab
 from support import captures, live, sampler
-from support.watching import codes, counts, schedule, stations, stream, watching
+from support.watching import (
+    codes,
+    counts,
+    finish,
+    play,
+    player,
+    schedule,
+    script,
+    stations,
+    stream,
+    timed,
+    watching,
+)
 
 pytestmark = [
     pytest.mark.root,
@@ -24,20 +35,6 @@ pytestmark = [
     pytest.mark.skipif(not ctypes.util.find_library("pcap"), reason="needs libpcap"),
 ]
 
-# It sends (nanoseconds, bytes) pairs by UDP to an address or, with "raw", as Ethernet frames.
-PLAYER = """
-import pickle, socket, sys, time
-pairs, where = pickle.load(open(sys.argv[1], "rb")), (sys.argv[2], 2630)
-family = socket.AF_INET6 if ":" in where[0] else socket.AF_INET
-out = socket.socket(family, socket.SOCK_DGRAM)
-if where[0] == "raw":
-    out, where = socket.socket(socket.AF_PACKET, socket.SOCK_RAW), ("eth0", 0)
-print("ready", flush=True)
-zero = float(input()) - pairs[0][0] / 1e9
-for due, content in pairs:
-    time.sleep(max(zero + due / 1e9 - time.time(), 0))
-    out.sendto(content, where)
-"""
 RECORDER = """
 import collections, json, select, socket, sys
 port = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
@@ -55,35 +52,6 @@ for family, address in zip((socket.AF_INET, socket.AF_INET6), sys.argv[1:]):
     socket.socket(family).connect_ex((address, 9))
 """
 ONLY_NET_RAW = ["setpriv", "--bounding-set=-all,+net_raw"]
-
-
-@contextlib.contextmanager
-def script(host, source, *words):
-    with live.process(
-        [*host.prefix, sys.executable, "-c", source, *words], stdin=subprocess.PIPE
-    ) as child:
-        live.read_until(child.stdout, "ready")
-        yield child
-
-
-def player(folder, host, where, pairs):
-    (folder / host.name).write_bytes(pickle.dumps(pairs))
-    return script(host, PLAYER, folder / host.name, where)
-
-
-def timed(datagrams):
-    return [(each.arrived, each.whole) for each in datagrams]
-
-
-def play(*players, at=None):
-    for each in players:
-        each.stdin.write(f"{at or time.time()}\n".encode())
-
-
-def finish(child):
-    time.sleep(0.2)
-    child.send_signal(signal.SIGINT)
-    return live.result_of(child)
 
 
 @pytest.mark.skipif(not shutil.which("tcpdump"), reason="needs tcpdump")

@@ -119,6 +119,15 @@ def test_another_program_is_not_taken_for_jive5ab(env, answer, words):
 
 
 @pytest.mark.slow
+def test_it_says_at_once_why_a_recorder_does_not_answer(env):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with watching(env, "--jive5ab", f"127.0.0.1:{closed.getsockname()[1]}") as child:
+            live.read_until(child.stderr, "No jive5ab answered .* refused")
+            assert child.poll() is None
+
+
+@pytest.mark.slow
 def test_a_silent_recorder_holds_no_other_up(env):
     with socket.create_server(("127.0.0.1", 0)) as deaf, recorder((0, 0, 0), (500, 0, 0)) as server:
         nodes = f"127.0.0.1:{deaf.getsockname()[1]},{server.node}"

@@ -239,6 +239,8 @@ class _Watch:
                     self._board.say(f"listening: watching {session.source.name}")
                 session.take(pulse)
                 if self._shown:
+                    for remark in pulse.remarks:
+                        self._board.say(remark)
                     self._board.show(session.ledgers, session.now)
                 if self._args.output and time.monotonic() >= next_snapshot:
                     began = time.monotonic()

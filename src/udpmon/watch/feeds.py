@@ -116,6 +116,7 @@ class Pulse:
     found: list[Feed] = field(default_factory=list)
     beats: list[Beat] = field(default_factory=list)
     blind: list[Blindness] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # for whoever is looking on
     uncounted_since: float = float("inf")  # the earliest arrival that is not yet in a beat
 
 

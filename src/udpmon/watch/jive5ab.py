@@ -107,6 +107,7 @@ class _Follower:
         self.recorder, self.address = recorder, recorder.sender or recorder.name
         self.first: Reading | None = None
         self.fault = "it did not answer in time"
+        self._failing = self._said = False
         self.counted = False
         self.feed = self._new_feed()
         self._readings: queue.SimpleQueue[Reading] = queue.SimpleQueue()
@@ -123,14 +124,18 @@ class _Follower:
                 try:
                     while not over.is_set():
                         self._readings.put(connection.read())
+                        self._failing = False
                         over.wait(-(time.time() + _HEAD_START_SECONDS) % PERIOD_SECONDS)
                 finally:
                     connection.close()
             except OSError as error:
-                self.fault = error.strerror or str(error)
+                self.fault, self._failing = error.strerror or str(error), True
                 over.wait(PERIOD_SECONDS)
 
     def report(self, pulse: Pulse) -> None:
+        said, self._said = self._said, self._failing
+        if self._said and not said:
+            pulse.remarks.append(sentence(_unreached(self)))
         while not self._readings.empty():
             reading = self._readings.get()
             self.first = self.first or reading

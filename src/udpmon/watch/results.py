@@ -54,7 +54,8 @@ def of_window(
     if not (account.received or account.seconds != Seconds() or observing):
         return None
     found = findings.of_station(ledger, account, spec, session.source.undated, _nameless(session))
-    result = _blank(spec, ledger.who, receiver, start, [*found, *findings.too_short(account, spec)])
+    found += [*findings.too_short(account, spec), *_doubts(found)]
+    result = _blank(spec, ledger.who, receiver, start, found)
     whose = findings.blame(account, ledger.counter, session.source.undated)
     _measure(result, [ledger], account, whose, _rates(ledger, account))
     if result.measured:
@@ -107,12 +108,15 @@ def of_whole(session: Session, receiver: str, cut_short: Finding | None = None) 
     result.notes += [each for ledger in ledgers for each in findings.notes(ledger)]
 
     found += [*source.complete(result), *findings.too_short(total, spec)]
-    if result.measured and any(each.cause == "path-loss" for each in found):
-        found.append(warn("sender-or-path"))
+    found += _doubts(found)
     result.verdict = _verdict([*filter(None, [cut_short]), *found] or [inconclusive("running")])
     result.partial |= bool(cut_short)
     result.notes = list(dict.fromkeys(result.notes))[:MOST_FINDINGS]
     return as_json(result)
+
+
+def _doubts(found: Sequence[Finding]) -> list[Finding]:
+    return [warn("sender-or-path")] if any(each.cause == "path-loss" for each in found) else []
 
 
 def _nameless(session: Session) -> str | None:

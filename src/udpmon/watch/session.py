@@ -7,7 +7,7 @@ from typing import Callable, Sequence
 
 from udpmon.model.spec import Spec
 from udpmon.watch.feeds import Feed, Pulse, Source
-from udpmon.watch.ledger import Chart, Ledger, Who
+from udpmon.watch.ledger import DARK_SECONDS, Chart, Ledger, Who
 from udpmon.watch.roster import Roster
 
 SETTLING_SECONDS = 2.0  # for which beats wait before they are entered
@@ -66,7 +66,10 @@ class Session:
         """A last window that is too short to judge joins the one before it."""
         self._enter(self.now - SETTLING_SECONDS)
         for ledger in self.ledgers:
-            ledger.enter(max([self.now, *(beat.last for beat in ledger.pending)]))
+            # Unless a schedule says otherwise, streams that end within a second end together.
+            ragged = not ledger.duty and self.now - ledger.heard < DARK_SECONDS
+            end = ledger.heard if ragged else self.now
+            ledger.enter(max([end, *(beat.last for beat in ledger.pending)]))
         self._close(self.now)
 
     def _open(self, who: Who, began: float) -> Ledger:
