@@ -129,6 +129,7 @@ def test_scans_outside_the_capture_are_not_held_against_anyone(watch, written):
     result = watch(capture(stream(0, 6, vtp=0)), "--schedule", vex)
     assert scans(result, "Ef") == [("whole", 0), ("whole", 0)]
     assert [round(row["watched-s"]) for row in result["scans"]["json"]] == [3, 3]
+    assert any("2 of the stations' 4 scans" in each for each in result["notes"])
 
 
 @pytest.mark.slow
@@ -156,6 +157,13 @@ def test_each_station_is_archived_window_by_window(watch, night, tmp_path):
     onsala = [run["verdict"] for run in runs if run["sender"] == "192.0.2.3"]
     assert [each["state"] for each in onsala[:5]] == ["fail", "fail", "idle", "fail", "fail"]
     assert onsala[0]["codes"][0] in DARK_CODES
+
+
+def test_a_window_states_its_length_even_if_nothing_came(watch, night, tmp_path):
+    watch(*night, "--archive", tmp_path / "runs.sqlite", "--archive-every", "3s")
+    with open_archive(str(tmp_path / "runs.sqlite")) as archive:
+        onsala = [run for run in archive.history() if run["sender"] == "192.0.2.3"]
+    assert [round(run["duration-s"]) for run in onsala] == [3] * 5
 
 
 def test_a_late_packet_at_the_turn_of_a_window_is_lost_in_neither(watch, tmp_path):

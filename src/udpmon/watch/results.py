@@ -297,6 +297,9 @@ def _schedule_notes(session: Session, rows: Sequence[ScanRow]) -> Iterator[Findi
     if experiment and not rows:
         start, end = map(utc, experiment.window)
         yield note("no-scan-watched", experiment=experiment.name, times=(start, end))
+    scans = sum(len(ledger.duty.scans) for ledger in session.ledgers if ledger.duty)
+    if 0 < len(rows) < scans:
+        yield note("scans-unwatched", unwatched=scans - len(rows), scans=scans)
     for ledger in session.ledgers if experiment else ():
         if not ledger.duty:
             yield note("not-in-schedule", station=ledger.who.name)

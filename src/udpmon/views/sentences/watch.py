@@ -106,6 +106,10 @@ TEMPLATES = {
     ),
     # The schedule.
     "no-scan-watched": "No scan of {experiment} was watched: they lie between {times:between}.",
+    "scans-unwatched": (
+        "{unwatched:,} of the stations' {scans:,} scans lie outside the time that was watched, and"
+        " are not in the account."
+    ),
     "not-in-schedule": "{station} is not in the schedule.",
     "watch-failed": "{why}",
 }
