@@ -82,7 +82,7 @@ def _check_station(entry: Entry, found: Preflight, mesh: Mesh) -> None:
     if not scheduled.setups or not entry.setup.mode:
         return entry.decide(Readiness.UNKNOWN, note("no-mode"))
     try:
-        path = paths.between(station, receiver)
+        path = paths.between(station, receiver, wire_rate=0)
     except InputError:
         return entry.decide(Readiness.NO_GO, note("never-up", name=receiver.name))
     then = _limited(path, scheduled.window).reservation
