@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support import nsi
 from support.meshes import FAST, SLOW, correlator, station, write_list
 from udpmon import cli
 from udpmon.dispatch import Dispatcher
@@ -99,3 +100,13 @@ def test_schedules_that_the_services_cannot_see_are_told(write, tmp_path, capsys
 def test_central_needs_via_serve(tmp_path, capsys):
     assert cli.main(["mesh", str(write_list(tmp_path, *LISTED)), "--central", "192.0.2.9"]) == 2
     assert "'via: serve'" in capsys.readouterr().err
+
+
+def test_a_policy_lets_an_acceptance_fill_a_booked_circuit(tmp_path, monkeypatch):
+    monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path))
+    with nsi.Provider().serving() as provider:
+        path = nsi.write_two_modes(tmp_path, provider, 4_000_000_000, [8400], via="serve")
+        assert cli.main(["mesh", str(path), "--out", str(tmp_path / "out")]) == 0
+    for host in ("onsala", "jive"):
+        written = json.loads((tmp_path / f"out/hosts/{host}/policy.json").read_text())
+        assert written["max-bandwidth"] == "8400M"

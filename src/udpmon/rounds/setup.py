@@ -98,9 +98,12 @@ def _policy(load: Workload) -> Json:
     together = min(max(len(senders), 1), MAX_FLOWS)
     seconds = max(LEAST_DURATION_CAP_S, *(demand.seconds for demand in load.demands))
     rate = min(load.peak_wire_rate * together, load.station.total_capacity or math.inf)
+    # An acceptance fills its circuit, which may have been booked for a mode that is not listed.
+    circuits = (b for cell in load.cells for b in cell.path.bookings if b.from_provider)
+    rate = max(rate, load.peak_wire_rate, *(circuit.capacity or 0 for circuit in circuits))
     return {
         **hosts.policy(load),
-        "max-bandwidth": f"{math.ceil(max(rate, load.peak_wire_rate) / 1e6)}M",
+        "max-bandwidth": f"{math.ceil(rate / 1e6)}M",
         "max-duration": iso_duration(math.ceil(seconds)),
         "max-flows": together,
     }

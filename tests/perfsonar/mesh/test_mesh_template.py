@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 from jsonschema import Draft4Validator
 
+from support import nsi
 from support.meshes import ESMOND, EXAMPLE_LISTS, FAST, SLOW, correlator, day, station
 from udpmon.model.load import load
 from udpmon.model.spec import PSCHEDULER_PORT
@@ -100,6 +101,19 @@ def test_it_expands_to_exactly_the_cells(done, expand):
     tests = [test["spec"] for test in expand(done) if test["type"] == "udpmon"]
     found = sorted(essence(load(spec, PSCHEDULER_PORT)) for spec in tests)
     assert found == sorted(essence(cell.spec) for cell in done.mesh.cells())
+
+
+def test_each_mode_gets_the_circuits_that_can_carry_it(tmp_path, monkeypatch, generate, expand):
+    monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path))
+    with nsi.Provider().serving() as provider:
+        path = nsi.write_two_modes(tmp_path, provider, 4_000_000_000, (1039, 4200, 500))
+        done = generate(path=path)
+    tests = (test["spec"] for test in expand(done) if test["type"] == "udpmon")
+    booked = {spec["mode"]: load(spec, PSCHEDULER_PORT).reservation for spec in tests}
+    assert {mode: (one.capacity, len(one.windows)) for mode, one in booked.items()} == {
+        SLOW: (1_039_000_000, 2),
+        FAST: (4_200_000_000, 1),
+    }
 
 
 def test_companions_run_on_permanent_paths_and_tcp_spares_observations(generate, expand):

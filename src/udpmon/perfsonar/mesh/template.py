@@ -5,7 +5,7 @@ from __future__ import annotations
 from udpmon.base.jsonio import Json
 from udpmon.base.units import iso_duration
 from udpmon.network import specs
-from udpmon.network.model import Grid, Mesh, Station
+from udpmon.network.model import Cell, Grid, Mesh, Station
 from udpmon.perfsonar.mesh import archives
 from udpmon.perfsonar.mesh.tasks import TCP_DURATION_S, Task, display, key
 
@@ -28,6 +28,9 @@ def build(mesh: Mesh, tasks: list[Task]) -> Json:
         restrictions = specs.restrictions(path)
         if restrictions:
             restricted[path.sender.id][path.receiver.address] = restrictions
+    for cell in filter(_has_own_circuits, mesh.cells()):
+        of_path = restricted[cell.path.sender.id][cell.path.receiver.address]
+        of_path.setdefault("modes", {})[cell.mode] = {"reservation": cell.spec.raw["reservation"]}
     stores = {task.id: _archives(mesh, task) for task in tasks}
     periods = sorted({task.period_s for task in tasks if task.period_s})
     return {
@@ -89,6 +92,8 @@ def _test(mesh: Mesh, task: Task) -> Json:
 def _variables(grid: Grid) -> Json:
     """The keys that differ between paths. Where a path has none, they expand to nothing."""
     found: Json = {}
+    own = any(map(_has_own_circuits, grid.cells.values()))
+    booked = f'({_PATH}.modes["{grid.mode}"] // {_PATH})' if own else _PATH
     for cell in grid.cells.values():
         raw = cell.spec.raw
         if "station" in raw:
@@ -96,8 +101,13 @@ def _variables(grid: Grid) -> Json:
         if "quiet" in raw:
             found["quiet"] = _jq(f"{_PATH}.quiet")
         for field in raw.get("reservation", ()):
-            found.setdefault("reservation", {})[field] = _jq(f"{_PATH}.reservation.{field}")
+            found.setdefault("reservation", {})[field] = _jq(f"{booked}.reservation.{field}")
     return found
+
+
+def _has_own_circuits(cell: Cell) -> bool:
+    """A provider's circuit may carry some of a path's modes and not others."""
+    return cell.spec.reservation != cell.path.reservation
 
 
 def _jq(query: str) -> str:

@@ -168,4 +168,7 @@ def _first(given: float | None, fallback: float | None) -> float | None:
 
 
 def _one_line(text: object) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    line = str(text)
+    if not line.isprintable():
+        line = "".join(c if c.isprintable() else " " for c in line)
+    return " ".join(line.split())
