@@ -1,12 +1,12 @@
 """Logging in, and starting a test through pScheduler."""
 
 import re
-import time
 
 import pytest
 from werkzeug.datastructures import MultiDict
 
-from support.meshes import SLOW, day
+from support.forms import ENDS, from_now, log_in, submit, token, wait_for
+from support.meshes import SLOW
 from support.results import failed_result
 from support.site import HASH, JIVE, NOTO, ONSALA, PASSWORD, USER, run_of, words
 from udpmon.archive import open_archive
@@ -16,31 +16,6 @@ from udpmon.network import stations as station_list
 from udpmon.perfsonar import task as pscheduler_task
 from udpmon.site import access
 from udpmon.site.launch import forms
-
-ENDS = {"source": "onsala", "dest": "jive"}
-
-
-def token(client, address):
-    return re.search(r'name="token" value="(\w+)"', client.get(address).get_data(True))[1]
-
-
-def log_in(client, password=PASSWORD, name=USER, address="/login"):
-    form = {"name": name, "password": password, "token": token(client, "/login")}
-    return client.post(address, data=form)
-
-
-def submit(client, **fields):
-    return client.post("/test/advanced", data={"token": token(client, "/test"), **ENDS, **fields})
-
-
-def wait_for(client, started, text):
-    """Reload the progress page, as a browser does, until it or the report says this."""
-    assert started.status_code == 303, words(started)
-    deadline = time.monotonic() + 30
-    while text not in (page := words(client.get(started.location, follow_redirects=True))):
-        assert time.monotonic() < deadline, page
-        time.sleep(0.01)
-    return page
 
 
 @pytest.fixture
@@ -183,19 +158,19 @@ def test_fields_become_the_spec(client, node):
 
 
 def test_a_form_cannot_lift_an_observation_or_a_reservation(client, node, allow_tests):
-    allow_tests(observing=[day(3)], reservations=[day(1, 9, capacity="2G")])
+    observed, booked = from_now(7200, 9000), from_now(-7200, 3600, capacity="2G")
+    quiet, window = from_now(20_000, 30_000), from_now(-60, 9000)
+    allow_tests(observing=[observed], reservations=[booked])
     fields = {
-        "quiet": "2027-03-20T00:00Z/P1D",
+        "quiet": "{start}/{end}".format(**quiet),
         "reservation-capacity": "100G",
-        "reservation-windows": "2027-03-05T00:00Z/P20D",
+        "reservation-windows": "{start}/{end}".format(**window),
     }
     spec = sent_spec(client, node, mode=SLOW, **fields)
-    assert spec["quiet"] == (
-        "2027-03-03T00:00:00Z/2027-03-04T00:00:00Z,2027-03-20T00:00:00Z/2027-03-21T00:00:00Z"
-    )
+    assert spec["quiet"] == "{start}/{end},".format(**observed) + fields["quiet"]
     assert spec["reservation"] == {
         "capacity": "2000000000",
-        "windows": "2027-03-05T00:00:00Z/2027-03-10T00:00:00Z",
+        "windows": f"{window['start']}/{booked['end']}",
     }
     assert spec["station"] == "On"
 
@@ -249,7 +224,7 @@ def test_stopping_cancels_the_task(client, node):
     started = submit(client)
     wait_for(client, started, "Running")
     client.post(started.location, data={"token": token(client, "/test")})
-    wait_for(client, started, "The test was stopped")
+    wait_for(client, started, f"The test was stopped by {USER} at")
     assert node.cancelled
 
 

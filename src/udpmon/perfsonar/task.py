@@ -28,6 +28,14 @@ _LONGEST_MESSAGE = 2000
 _ENDED_BADLY = ("failed", "overdue", "missed", "preempted", "nonstart", "canceled")
 
 
+class NotStarted(UdpmonError):
+    """The task was refused or got no slot, so nothing was sent."""
+
+
+class Stopped(UdpmonError):
+    """The task was cancelled, as the caller asked."""
+
+
 class Trust(NamedTuple):
     """Which certificates of nodes are accepted."""
 
@@ -52,7 +60,10 @@ def run(
     node = _Node(spec.raw["source-node"], trust)
     status = Status(f"Asking pScheduler on {node.name} for a slot")
     on_status(status)
-    task = node.submit(spec.raw, archives)
+    try:
+        task = node.submit(spec.raw, archives)
+    except UdpmonError as error:
+        raise NotStarted(str(error)) from None
     status = status._replace(task_url=rest.url(node.name, task))
     deadline = time.time() + SLIP_S + float(spec.duration) + GRACE_S
     silence = "it never finished the run"
@@ -75,7 +86,7 @@ def run(
     except UdpmonError as error:
         raise UdpmonError(f"the task could not be cancelled, and may still run: {error}") from None
     if stopped():
-        raise UdpmonError("the test was stopped")
+        raise Stopped("the test was stopped")
     raise UdpmonError(f"gave up waiting for pScheduler on {node.name}: {silence}")
 
 
@@ -88,7 +99,8 @@ def _result(record: Json) -> Json | None:
     if state in _ENDED_BADLY or (state == "finished" and merged):
         why = merged.get("error") or record.get("errors") or "it gives no reason"
         shown = record.get("state-display", state)
-        raise UdpmonError(f"pScheduler ended the run as {shown}: {why}"[:_LONGEST_MESSAGE])
+        kind = NotStarted if state in ("nonstart", "missed") else UdpmonError
+        raise kind(f"pScheduler ended the run as {shown}: {why}"[:_LONGEST_MESSAGE])
     return None
 
 

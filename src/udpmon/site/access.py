@@ -15,6 +15,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from udpmon.base.errors import UdpmonError
 
 LOGIN_LIFETIME_S = 12 * 3600
+_SERIAL_DIGITS = 16
 Clock = Callable[[], float]
 
 
@@ -45,6 +46,13 @@ class RateLimit:
             if len(own) >= self._turns:
                 raise TooOften(self._what, own[0] + self._stretch_s - now)
             self._taken.append((now, key))
+
+    def give_back(self, key: Hashable) -> None:
+        """Undo the key's latest turn."""
+        with self._lock:
+            own = [turn for turn in self._taken if turn[1] == key]
+            if own:
+                self._taken.remove(own[-1])
 
     def forget(self, key: Hashable) -> None:
         with self._lock:
@@ -92,10 +100,16 @@ class Logins:
         return name if lapses > self._clock() else None
 
     def form_token(self, ticket: str) -> str:
-        """What a form must send back. Another site can neither read nor work it out."""
-        return hmac.new(self._secret, ticket.encode(), hashlib.sha256).hexdigest()
+        """What a form must send back. Another site can neither read nor work it out.
+
+        Each is different, so a form that is sent twice can be told from two forms.
+        """
+        return self._signed(ticket, secrets.token_hex(_SERIAL_DIGITS // 2))
 
     def is_our_form(self, ticket: str, token: str) -> bool:
-        return bool(ticket) and hmac.compare_digest(
-            token.encode(), self.form_token(ticket).encode()
-        )
+        expected = self._signed(ticket, token[:_SERIAL_DIGITS])
+        return bool(ticket) and hmac.compare_digest(token.encode(), expected.encode())
+
+    def _signed(self, ticket: str, serial: str) -> str:
+        message = f"{serial} {ticket}".encode()
+        return serial + hmac.new(self._secret, message, hashlib.sha256).hexdigest()

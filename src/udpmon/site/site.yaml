@@ -18,11 +18,14 @@ archive: /var/lib/udpmon/runs.sqlite
 # A cell whose latest run is older is stale. Default: three periods of the station list, or 3h.
 #max-age: 3h
 
-# Without this section the site is read-only.
+# Without this section the site is read-only. It needs 'stations' too, and a hash in place of
+# HASH: 'udpmon site --hash-password' prints one.
 #tests:
 #  users:
-#    alice: "the output of: udpmon site --hash-password"
-#  via: pscheduler    # or local: 'udpmon run' on this host, against 'udpmon serve'
-#  #station: Onsala   # with via: local, the station that this host is
+#    alice: "HASH"
 #  per-hour: 20       # tests that each user may start
 #  verify-tls: true   # or a file of the nodes' certificates or their CA, or false
+#  # Tests go through pScheduler or 'udpmon serve', as the station list says. With these two lines
+#  # this host is one end itself, and only the other end's policy caps a test.
+#  #via: local
+#  #station: Onsala

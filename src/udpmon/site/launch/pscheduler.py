@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from udpmon.base.jsonio import Json
 from udpmon.perfsonar import task
+from udpmon.site.launch import local
 from udpmon.site.launch.job import Job
 
 _WHERE_TO_TRUST = "as tests.verify-tls in the site's configuration"
 
 
 def run(job: Job, verify_tls: bool | str) -> Json:
+    if job.mesh.settings.via == "serve":  # Its hosts have no pScheduler.
+        return local.direct(job)
+
     def show(status: task.Status) -> None:
         job.status, job.window, job.task_url = status
 
-    return task.run(job.spec, task.Trust(verify_tls, _WHERE_TO_TRUST), job.stop.is_set, show)
+    trust = task.Trust(verify_tls, _WHERE_TO_TRUST)
+    return task.run(job.spec, trust, lambda: bool(job.stopped), show)

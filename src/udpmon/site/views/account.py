@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 _COOKIE = "udpmon-ticket"
 _LONGEST_NAME = 100
+# Each of these asks form_expired() itself, before it acts.
+_OFFERED_AGAIN = ("account.login", "start.basic", "start.advanced", "start.progress")
 
 
 def context() -> dict[str, Any]:
@@ -38,11 +40,17 @@ def user() -> str | None:
 
 @pages.before_app_request
 def refuse_foreign_forms() -> None:
+    """A form of ours expires at a restart or a new login. Its page then offers it again."""
     request = flask.request
     if request.method == "POST" and request.url_rule is not None:
+        _logins()
         from_here = request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
-        if not (_logins().is_our_form(_ticket(), request.form.get("token", "")) and from_here):
+        if not from_here or (form_expired() and request.endpoint not in _OFFERED_AGAIN):
             flask.abort(403, "The form has expired, or came from another site. Open it again.")
+
+
+def form_expired() -> bool:
+    return not _logins().is_our_form(_ticket(), flask.request.form.get("token", ""))
 
 
 @pages.route("/login", methods=["GET", "POST"])
@@ -50,6 +58,8 @@ def login() -> Response:
     logins, request = _logins(), flask.request
     if request.method != "POST":
         return _login_page(logins, None, 200)
+    if form_expired():
+        return _login_page(logins, "The form had expired; log in again", 403)
     name = request.form.get("name", "")[:_LONGEST_NAME]
     try:
         ticket = logins.log_in(name, request.form.get("password", ""), request.remote_addr)
@@ -60,7 +70,7 @@ def login() -> Response:
         return _login_page(logins, "The name or the password is wrong", 403)
     # After a login, redirect only to one of the pages that need a login.
     onward = request.args.get("next", "")
-    onward = onward if re.fullmatch(r"/tests?(/\w+)?(\?[\w%&=.+-]*)?", onward, re.A) else "/test"
+    onward = onward if re.fullmatch(r"/tests?(/\w+)?(\?[\w%&=.+~-]*)?", onward, re.A) else "/test"
     return _with_ticket(flask.redirect(request.script_root + onward, 303), ticket)
 
 
