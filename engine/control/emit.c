@@ -9,12 +9,12 @@
 #include "control/output.h"
 #include "core/memory.h"
 
-static struct {
+static _Thread_local struct {
     char *text;
     size_t length;
     size_t room;
 } line;
-static bool needs_comma;
+static _Thread_local bool needs_comma;
 
 static void put(const char *text, size_t length)
 {
@@ -84,6 +84,11 @@ void emit_end(void)
 {
     put_text("}\n");
     output_line(line.text, line.length);
+}
+
+void emit_free(void)
+{
+    free(line.text);
 }
 
 void emit_u64(const char *key, uint64_t value)
@@ -160,7 +165,7 @@ void emit_list_end(void)
 
 void fatal(const char *what, int errno_value)
 {
-    static bool failing;
+    static _Thread_local bool failing;
     if (failing)
         _Exit(1); /* There is not even the memory to say so. */
     failing = true;

@@ -7,6 +7,8 @@
 
 void emit_begin(const char *event);
 void emit_end(void);
+/* Each thread builds its own lines, and calls this when it ends. */
+void emit_free(void);
 
 /* Inside a list, the key is NULL. */
 void emit_u64(const char *key, uint64_t value);

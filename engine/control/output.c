@@ -2,19 +2,16 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "control/fatal.h"
+#include "control/thread.h"
 #include "core/memory.h"
 #include "io/clock.h"
 
-#define STACK_BYTES (256 << 10)
 #define RECHECK_EVERY (200 * US)
 
 struct line {
@@ -24,13 +21,16 @@ struct line {
     char text[];
 };
 
-/* The lines form a list: oldest, ..., written, ..., newest. The worker adds to its end and frees
- * its beginning. The control thread only moves `written` on. */
+/* The lines form a list: oldest, ..., written, ..., newest. Workers add to its end and free its
+ * beginning. The control thread only moves `written` on, so it never holds the allocator's lock. */
 static struct {
+    bool started;
+    atomic_bool freeing; /* a worker is, and owns `oldest` meanwhile */
     struct line *oldest;
     _Atomic(struct line *) written;
-    struct line *newest;
-    size_t bytes;
+    _Atomic(struct line *) newest;
+    _Atomic size_t bytes;          /* not yet written */
+    _Atomic int64_t waiting_since; /* of the line being written, or 0 */
     sem_t unwritten;
     void (*divert)(const char *line, size_t length);
 } queue;
@@ -50,40 +50,31 @@ static void write_all(const char *text, size_t length)
     }
 }
 
-static void *write_lines(void *unused)
+static void write_lines(void *unused)
 {
+    (void)unused;
     for (;;) {
         if (sem_wait(&queue.unwritten) != 0)
             continue;
-        struct line *line = atomic_load(&atomic_load(&queue.written)->next);
+        struct line *line;
+        /* One worker may have added its line before another has linked an earlier one. */
+        while (!(line = atomic_load(&queue.written)->next))
+            clock_sleep_until(clock_now() + RECHECK_EVERY);
+        queue.waiting_since = line->queued_at;
         write_all(line->text, line->length);
-        atomic_store(&queue.written, line);
+        queue.waiting_since = 0;
+        queue.bytes -= sizeof *line + line->length;
+        queue.written = line;
     }
-    return unused;
 }
 
 void output_start(void)
 {
-    struct line *first = memory_new(sizeof *first);
-    queue.written = queue.newest = first;
-    queue.bytes = sizeof *first;
+    static struct thread thread;
+    queue.written = queue.newest = queue.oldest = memory_new(sizeof *queue.oldest);
     sem_init(&queue.unwritten, 0, 0);
-
-    /* The thread inherits this mask, so every signal goes to the worker. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    int error = pthread_create(&thread, &attributes, write_lines, NULL);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error)
-        fatal("cannot start a thread", error);
-    queue.oldest = first;
+    thread_start(&thread, "udpmon-control", write_lines, NULL);
+    queue.started = true;
 }
 
 void output_divert(void (*take)(const char *line, size_t length))
@@ -93,21 +84,23 @@ void output_divert(void (*take)(const char *line, size_t length))
 
 static void free_written(void)
 {
-    for (const struct line *written = atomic_load(&queue.written); queue.oldest != written;) {
+    if (atomic_exchange(&queue.freeing, true))
+        return;
+    for (const struct line *written = queue.written; queue.oldest != written;) {
         struct line *line = queue.oldest;
-        queue.oldest = atomic_load(&line->next);
-        queue.bytes -= sizeof *line + line->length;
+        queue.oldest = line->next;
         free(line);
     }
+    queue.freeing = false;
 }
 
 void output_line(const char *text, size_t length)
 {
-    if (!queue.oldest) {
+    if (!queue.started) {
         (queue.divert ? queue.divert : write_all)(text, length);
         return;
     }
-    for (free_written(); queue.bytes > OUTPUT_LIMIT && queue.oldest != queue.newest; free_written())
+    for (free_written(); queue.bytes > OUTPUT_LIMIT; free_written())
         clock_sleep_until(clock_now() + RECHECK_EVERY);
 
     struct line *line = memory_resize(NULL, sizeof *line + length);
@@ -116,20 +109,18 @@ void output_line(const char *text, size_t length)
     line->length = length;
     memcpy(line->text, text, length);
     queue.bytes += sizeof *line + length;
-    atomic_store(&queue.newest->next, line);
-    queue.newest = line;
+    atomic_exchange(&queue.newest, line)->next = line;
     sem_post(&queue.unwritten);
 }
 
 bool output_is_behind(void)
 {
-    const struct line *line = queue.oldest ? atomic_load(&atomic_load(&queue.written)->next) : NULL;
-    return line && clock_now() - line->queued_at > SECOND;
+    int64_t since = queue.waiting_since;
+    return since && clock_now() - since > SECOND;
 }
 
 void output_drain(void)
 {
-    for (int64_t pause = 20 * US; queue.oldest && atomic_load(&atomic_load(&queue.written)->next);
-         pause = min_i64(2 * pause, 20 * MS))
+    for (int64_t pause = 20 * US; queue.bytes; pause = min_i64(2 * pause, 20 * MS))
         clock_sleep_until(clock_now() + pause);
 }

@@ -11,6 +11,7 @@
 
 #include "control/fatal.h"
 #include "control/output.h"
+#include "control/thread.h"
 #include "core/memory.h"
 
 /* How long a parent that has stalled has, after our lifetime, to read what is left. */
@@ -23,9 +24,10 @@ static void no_memory(void)
     fatal("cannot allocate memory", ENOMEM);
 }
 
-/* Runs in the worker's thread and never returns to it, so nothing more is sent. */
+/* Runs in the first worker's thread and never returns to it, so nothing more is sent. */
 static void end_of_life(int number)
 {
+    thread_end_all();
     for (int fd = STDERR_FILENO + 1; fd < MOST_FILES; fd++)
         close(fd);
     alarm(HANDOVER_S);

@@ -158,10 +158,11 @@ void report_outage(unsigned flow, uint64_t first, uint64_t packets)
 /* Writes the rows, [flow, sequence, a, b] each, in events of this name. */
 static void report_detail(const struct detail *detail, const char *event)
 {
-    for (size_t first = 0; first < detail->count; first += ROWS_PER_EVENT) {
+    size_t count = detail_count(detail);
+    for (size_t first = 0; first < count; first += ROWS_PER_EVENT) {
         emit_begin(event);
         emit_list("rows");
-        for (size_t i = first; i < min_u64(first + ROWS_PER_EVENT, detail->count); i++) {
+        for (size_t i = first; i < min_u64(first + ROWS_PER_EVENT, count); i++) {
             emit_list(NULL);
             for (size_t column = 0; column < 4; column++)
                 emit_i64(NULL, detail->rows[i][column]);

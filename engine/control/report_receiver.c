@@ -46,6 +46,16 @@ static void emit_set(const char *key, const uint64_t *bits, unsigned count)
     emit_list_end();
 }
 
+static void emit_workers(const struct station *station, const struct workers *workers)
+{
+    if (workers->count == 0)
+        return;
+    emit_list("workers-cpu-ns");
+    for (unsigned i = 0; i < workers->count; i++)
+        emit_i64(NULL, workers->cpu_time(workers->context, i) - station->workers_at_start[i]);
+    emit_list_end();
+}
+
 static void report_counts(const struct station *station, const char *event,
                           const struct host_sample *host)
 {
@@ -53,20 +63,21 @@ static void report_counts(const struct station *station, const char *event,
     emit_u64("station", station->first_flow);
     emit_u64("step", station->step);
     emit_bool("ended", station->state == STATION_DRAINING);
-    emit_i64("elapsed-ns", host->now - station->began.now);
-    emit_i64("silent-ns", host->now - station->last_data);
+    emit_i64("elapsed-ns", max_i64(host->now - station->began.now, 0));
+    emit_i64("silent-ns", max_i64(host->now - station->seen.last_data, 0));
     emit_i64("cpu-ns", io->cpu_time() - station->cpu_at_start);
+    emit_workers(station, &host->workers);
     emit_u64("drops-before", station->began.drops);
     emit_u64("drops-after", host->drops);
     emit_u64("joined", host->gro_packets);
     if (station->reference.pool)
-        emit_u64("corrupted", station->corrupted);
-    emit_u64("ecn-marked", station->ecn_marked);
-    emit_set("dscp", &station->dscps, 64);
-    emit_set("ttl", station->ttls, 256);
+        emit_u64("corrupted", station->seen.corrupted);
+    emit_u64("ecn-marked", station->seen.ecn_marked);
+    emit_set("dscp", &station->seen.dscps, 64);
+    emit_set("ttl", station->seen.ttls, 256);
     emit_list("interfaces");
-    for (unsigned i = 0; i < station->interface_count; i++)
-        emit_i64(NULL, station->interfaces[i]);
+    for (unsigned i = 0; i < station->seen.interface_count; i++)
+        emit_i64(NULL, station->seen.interfaces[i]);
     emit_list_end();
     emit_list("flows");
     for (unsigned i = 0; i < station->flow_count; i++) {

@@ -13,10 +13,10 @@ void report_sender_ready(const struct link *link)
     emit_end();
 }
 
-void report_stream_edge(const char *event, const struct stream *stream)
+void report_stream_edge(const char *event, const struct link *link)
 {
     emit_begin(event);
-    emit_u64("step", stream->link->step);
+    emit_u64("step", link->step);
     emit_end();
 }
 
@@ -28,28 +28,48 @@ void report_stream_interval(int64_t index, uint64_t sent)
     emit_end();
 }
 
-static void emit_stream(const struct stream *stream)
+static void emit_workers(const struct team *team)
 {
+    emit_list("workers");
+    for (const struct stream *each = team->each; each < team->each + team->count; each++) {
+        emit_object(NULL);
+        emit_u64("flows", each->flows);
+        emit_i64("cpu-ns", each->cpu);
+        emit_i64("last-due-ns", each->pacer.due);
+        emit_i64("last-sent-ns", each->pacer.released);
+        emit_object_end();
+    }
+    emit_list_end();
+}
+
+static void emit_stream(const struct team *team)
+{
+    const struct stream *stream = &team->all;
+    /* No worker sees when another's packets leave, so their classes would prove nothing. */
+    const bool alone = team->count == 1;
     const struct link *link = stream->link;
     const struct pacer *pacer = &stream->pacer;
     emit_i64("start-utc-ns", stream->start_utc);
     emit_i64("elapsed-ns", stream->elapsed);
     emit_i64("cpu-ns", stream->cpu);
+    emit_workers(team);
     emit_list("flows");
     for (unsigned i = 0; i < link->flows; i++) {
         emit_object(NULL);
         emit_u64("flow", link->first_flow + i);
         emit_u64("sent", stream->sent[i]);
         emit_u64("refused", stream->refused[i]);
-        emit_counts("sent-by-class", stream->sent_by_class[i], WIRE_CLASS_COUNT);
-        emit_counts("refused-by-class", stream->refused_by_class[i], WIRE_CLASS_COUNT);
+        if (alone) {
+            emit_counts("sent-by-class", stream->sent_by_class[i], WIRE_CLASS_COUNT);
+            emit_counts("refused-by-class", stream->refused_by_class[i], WIRE_CLASS_COUNT);
+        }
         emit_object_end();
     }
     emit_list_end();
     if (stream->refused_errno)
         emit_text("refused-because", strerror(stream->refused_errno));
     emit_u64("neighbour-failures", stream->neighbour_failures);
-    emit_double("ahead", stream->bunching.ahead);
+    emit_double("ahead", stream->bunching.ahead + (alone ? 0 : (double)stream->astray));
     emit_u64("sends", pacer->sends);
     emit_u64("on-time", pacer->on_time);
     emit_i64("last-due-ns", pacer->due);
@@ -62,13 +82,14 @@ static void emit_stream(const struct stream *stream)
     emit_text("offload", !stream->offloaded ? "none" : link->ports[0].gso ? "gso" : "sendmmsg");
 }
 
-void report_stream_progress(const struct stream *stream)
+void report_stream_progress(const struct team *team)
 {
+    const struct stream *stream = &team->all;
     const struct link *link = stream->link;
     if (output_is_behind())
         return;
     emit_begin("progress");
-    emit_stream(stream);
+    emit_stream(team);
     if (!link->blind) {
         emit_i64("peer-received", link->statuses.latest.received);
         emit_i64("peer-expected", link->statuses.latest.expected);
@@ -132,8 +153,8 @@ void report_sender_step(const struct link *link, const struct step_result *resul
         emit_u64("peer-stop", link->peer_stop);
     if (link->last_errno)
         emit_text("network-error", strerror(link->last_errno));
-    if (result->stream) {
-        emit_stream(result->stream);
+    if (result->team) {
+        emit_stream(result->team);
         emit_statuses(&link->statuses);
     }
     if (result->outcome)

@@ -18,10 +18,11 @@ void detail_free(struct detail *detail)
 
 void detail_add(struct detail *detail, unsigned flow, uint64_t sequence, int64_t a, int64_t b)
 {
-    if (detail->skip) {
-        detail->skip--;
-    } else if (detail_wanted(detail)) {
+    if (!detail_wanted(detail))
+        return;
+    uint64_t place = detail->offered++;
+    if (place >= detail->skip && place - detail->skip < detail->capacity) {
         int64_t row[] = {flow, (int64_t)sequence, a, b};
-        memcpy(detail->rows[detail->count++], row, sizeof row);
+        memcpy(detail->rows[place - detail->skip], row, sizeof row);
     }
 }

@@ -1,5 +1,5 @@
 /* Bounded logs of single packets. They stay in memory until the run is over, because writing them
- * would delay the receiver. */
+ * would delay the receiver. Several workers may add to one. */
 #ifndef UDPMON_DETAIL_H
 #define UDPMON_DETAIL_H
 
@@ -10,7 +10,7 @@
 struct detail {
     uint64_t skip;
     size_t capacity;
-    size_t count;
+    _Atomic uint64_t offered; /* until the log was full */
     int64_t (*rows)[4];
 };
 
@@ -20,7 +20,12 @@ void detail_free(struct detail *detail);
 
 static inline bool detail_wanted(const struct detail *detail)
 {
-    return detail->count < detail->capacity;
+    return detail->capacity && detail->offered < detail->skip + detail->capacity;
+}
+
+static inline size_t detail_count(const struct detail *detail)
+{
+    return min_u64(max_u64(detail->offered, detail->skip) - detail->skip, detail->capacity);
 }
 
 void detail_add(struct detail *detail, unsigned flow, uint64_t sequence, int64_t a, int64_t b);

@@ -65,6 +65,17 @@ void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t re
     pacer->longest_stall = max_i64(pacer->longest_stall, slip);
 }
 
+void pacer_merge(struct pacer *all, const struct pacer *other)
+{
+    int64_t late = max_i64(pacer_late(all), pacer_late(other));
+    all->released = max_i64(all->released, other->released);
+    all->due = all->released - late;
+    all->sends += other->sends;
+    all->on_time += other->on_time;
+    all->max_late = max_i64(all->max_late, other->max_late);
+    all->longest_stall = max_i64(all->longest_stall, other->longest_stall);
+}
+
 void batcher_init(struct batcher *batcher, unsigned most)
 {
     *batcher = (struct batcher){.size = 1, .most = most};

@@ -39,6 +39,9 @@ void pacer_init(struct pacer *pacer, const struct schedule *schedule, int64_t ca
 int64_t pacer_target(struct pacer *pacer, int64_t due);
 void pacer_released(struct pacer *pacer, int64_t due, int64_t target, int64_t released);
 
+/* Adds the figures of another worker's pacer. The one that ended further behind stands for both. */
+void pacer_merge(struct pacer *all, const struct pacer *other);
+
 static inline int64_t pacer_late(const struct pacer *pacer)
 {
     return pacer->released - pacer->due;

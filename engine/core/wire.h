@@ -14,6 +14,7 @@
 #define WIRE_SHORTEST_MESSAGE 56
 #define WIRE_SEQUENCE_BYTES 8
 #define WIRE_STAMP_BYTES 16
+#define WIRE_STAMP_FLOW_AT 6
 
 enum wire_type {
     /* From the sender. */
@@ -155,7 +156,7 @@ static inline struct wire_stamp wire_get_stamp(const uint8_t *bytes)
     return (struct wire_stamp){
         .tag = wire_get32(bytes),
         .step = (uint16_t)wire_get32(bytes + 4),
-        .flow = bytes[6],
+        .flow = bytes[WIRE_STAMP_FLOW_AT],
         .batch = bytes[7],
         .time = wire_get64(bytes + 8),
     };

@@ -17,6 +17,11 @@ int64_t clock_cpu_time(void)
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+int64_t clock_thread_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 int64_t clock_utc_offset(void)
 {
     int64_t offset = 0;

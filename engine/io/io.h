@@ -30,6 +30,7 @@ struct port {
     void *context;
 
     /* These are the back end's own. */
+    unsigned reader; /* ports that different threads read differ in this */
     bool skim_failed;
     uint32_t drops_read;
     uint64_t drops;
@@ -40,6 +41,8 @@ struct io {
     /* The clock. Times are monotonic nanoseconds. */
     int64_t (*now)(void);
     int64_t (*cpu_time)(void);
+    /* The calling thread's part of it. Only a sender asks. */
+    int64_t (*thread_time)(void);
     /* UTC less now(). It changes only when the wall clock is stepped. */
     int64_t (*utc_offset)(void);
     void (*sleep_until)(int64_t when);
@@ -60,6 +63,10 @@ struct io {
     /* For receiving. */
     /* Opens a port. Returns 0 or an errno. */
     int (*listen)(struct port *port, const union net_address *local, int buffer);
+    /* Opens the other ports beside the first, on its address. A data packet then goes to the port
+     * whose place is its byte at `flow_at`, modulo `count`, and a message to the first. Different
+     * threads may read them. Returns false, with only the first open, if the kernel cannot. */
+    bool (*spread)(struct port *const *ports, unsigned count, size_t flow_at);
     /* Sets port->gro if it can. */
     void (*enable_gro)(struct port *port);
     /* A TTL of 0 is the usual one. */

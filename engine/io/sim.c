@@ -298,6 +298,7 @@ static void sim_wait_writable(struct port *port, int64_t timeout)
 const struct io io_sim = {
     .now = sim_now,
     .cpu_time = sim_cpu_time,
+    .thread_time = sim_cpu_time,
     .utc_offset = sim_utc_offset,
     .sleep_until = sim_sleep_until,
     .spin_until = sim_spin_until,

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <linux/errqueue.h>
+#include <linux/filter.h>
 #include <linux/net_tstamp.h>
 
 #include "io/address.h"
@@ -105,15 +106,53 @@ static int udp_connect(struct port *port, const union net_address *local,
     return 0;
 }
 
-static int udp_listen(struct port *port, const union net_address *local, int buffer)
+static int open_listener(struct port *port, const union net_address *local, int buffer, bool beside)
 {
     if (!open_socket(port, local->any.sa_family, SO_RCVBUF, buffer) ||
+        (beside && !set_option(port, SOL_SOCKET, SO_REUSEPORT, 1)) ||
         !set_ip_option(port, IP_PKTINFO, IPV6_RECVPKTINFO, 1) ||
         !set_ip_option(port, IP_RECVTOS, IPV6_RECVTCLASS, 1) ||
         !set_ip_option(port, IP_RECVTTL, IPV6_RECVHOPLIMIT, 1) ||
         bind(port->handle, &local->any, address_length(local)) != 0 || !learn_local_address(port))
         return close_after_error(port);
     return 0;
+}
+
+/* It never shares the port with a socket that was there before, such as another run's. */
+static int udp_listen(struct port *port, const union net_address *local, int buffer)
+{
+    return open_listener(port, local, buffer, false);
+}
+
+static bool udp_spread(struct port *const *ports, unsigned count, size_t flow_at)
+{
+    /* No sequence number has the bytes "ON" of a message's "UDPMON". A datagram that is too short
+     * for a load goes to the first port. */
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_H | BPF_ABS, 4),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 'O' << 8 | 'N', 3, 0),
+        BPF_STMT(BPF_LD | BPF_B | BPF_ABS, (uint32_t)flow_at),
+        BPF_STMT(BPF_ALU | BPF_MOD | BPF_K, count),
+        BPF_STMT(BPF_RET | BPF_A, 0),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+    };
+    struct sock_fprog program = {sizeof steps / sizeof *steps, steps};
+    struct port *first = ports[0];
+    unsigned open = 1;
+    /* The kernel takes the program only once a second socket has joined. Until then that socket
+     * may be given a greeting, which any worker can answer. */
+    bool good = set_option(first, SOL_SOCKET, SO_REUSEPORT, 1);
+    while (good && open < count) {
+        good = open_listener(ports[open], &first->local, first->buffer_granted, true) == 0;
+        ports[open]->reader = open;
+        open += good;
+    }
+    if (good && setsockopt(first->handle, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program,
+                           sizeof program) == 0)
+        return true;
+    while (--open)
+        close_after_error(ports[open]);
+    return false;
 }
 
 static bool is(const struct cmsghdr *item, int level, int type)
@@ -181,11 +220,18 @@ static const struct reading HEADS = {BATCH, NET_HEAD_BYTES, NET_HEAD_BYTES, 0};
 static const struct reading WHOLES = {WHOLE_BATCH, WHOLE_BYTES, WHOLE_BYTES, 0};
 static const struct reading PEEKS = {SKIM_BATCH, NET_HEAD_BYTES, WHOLE_BYTES, MSG_PEEK};
 
+/* Where each reader's datagrams go. What is never used takes no memory. */
+static struct room {
+    _Alignas(4096) uint8_t bytes[SKIM_BATCH * WHOLE_BYTES];
+    struct control controls[BATCH];
+    struct net_datagram datagrams[BATCH];
+} rooms[MAX_FLOWS];
+
 static unsigned read_batch(struct port *port, struct reading how, struct net_datagram *datagrams)
 {
     _Static_assert(SKIM_BATCH >= WHOLE_BATCH, "one buffer serves both");
-    static _Alignas(64) uint8_t bytes[SKIM_BATCH * WHOLE_BYTES];
-    static struct control controls[BATCH];
+    uint8_t *bytes = rooms[port->reader].bytes;
+    struct control *controls = rooms[port->reader].controls;
     struct mmsghdr messages[BATCH];
     struct iovec vectors[BATCH];
 
@@ -225,7 +271,7 @@ static unsigned read_batch(struct port *port, struct reading how, struct net_dat
 
 static size_t udp_receive(struct port *port, const struct net_datagram **result)
 {
-    static struct net_datagram datagrams[BATCH];
+    struct net_datagram *datagrams = rooms[port->reader].datagrams;
     *result = datagrams;
     if (port->gro && port->skim && !port->skim_failed && !port->whole) {
         if (skim_begin(port->handle)) {
@@ -533,6 +579,7 @@ static void udp_wait_writable(struct port *port, int64_t timeout)
 const struct io io_udp = {
     .now = clock_now,
     .cpu_time = clock_cpu_time,
+    .thread_time = clock_thread_time,
     .utc_offset = clock_utc_offset,
     .sleep_until = clock_sleep_until,
     .spin_until = clock_spin_until,
@@ -540,6 +587,7 @@ const struct io io_udp = {
     .wait = udp_wait,
     .drops = udp_drops,
     .listen = udp_listen,
+    .spread = udp_spread,
     .enable_gro = udp_enable_gro,
     .answer = udp_answer,
     .keep_errors = udp_keep_errors,

@@ -24,6 +24,7 @@ void intake_init(struct intake *intake, const struct args *args, intake_send_fn 
     intake->send = send;
     intake->context = context;
     intake->host.gro_packets = 1;
+    intake->own.flows = UINT64_MAX;
 
     intake->station_count = (unsigned)args_int(args, "stations", 1, 1, intake->options.flows);
     intake->flows_each = intake->options.flows / intake->station_count;
@@ -31,6 +32,7 @@ void intake_init(struct intake *intake, const struct args *args, intake_send_fn 
         struct station *station = &intake->stations[i];
         station->first_flow = i * intake->flows_each;
         station->flow_count = intake->flows_each;
+        station->latest = &intake->latest[station->first_flow];
         station->give_up = args_int(args, "give-up-ns", 0, 0, MAX_TIME);
         for (unsigned flow = 0; flow < station->flow_count; flow++)
             intake->by_flow[station->first_flow + flow] = station;
@@ -47,9 +49,9 @@ void intake_free(struct intake *intake)
 static void tell(struct intake *intake, struct station *station, struct wire_message *message,
                  size_t length)
 {
-    if (station->bytes_unanswered < length)
+    if (station->seen.bytes_unanswered < length)
         return;
-    station->bytes_unanswered -= length;
+    station->seen.bytes_unanswered -= length;
     uint8_t bytes[WIRE_MESSAGE_BYTES];
     message->first_flow = (uint8_t)station->first_flow;
     wire_encode(bytes, intake->token, message);
@@ -202,7 +204,8 @@ static bool take_message(struct intake *intake, const struct net_datagram *datag
     }
     station->route = datagram->route;
     station->last_message = datagram->kernel_time;
-    station->bytes_unanswered += length;
+    station_gather(station);
+    station->seen.bytes_unanswered += length;
 
     struct wire_message answer = {.step = request.step};
     converse(intake, station, &request, length, datagram->kernel_time, &answer);
@@ -217,59 +220,100 @@ static bool take_message(struct intake *intake, const struct net_datagram *datag
     return true;
 }
 
-/* Returns whether it was a data packet of this run. */
-static bool take_data(struct intake *intake, const struct net_datagram *datagram,
-                      const uint8_t *bytes, size_t length, size_t captured)
+enum packet {
+    PACKET_TAKEN,
+    PACKET_OTHER,    /* it is no data packet of this run */
+    PACKET_ANOTHERS, /* it is of another worker's flow */
+};
+
+static enum packet take_data(struct intake *intake, struct intake_share *share,
+                             const struct net_datagram *datagram, const uint8_t *bytes,
+                             size_t length, size_t captured)
 {
     if (captured < payload_least_size(&intake->format))
-        return false;
+        return PACKET_OTHER;
     struct wire_stamp stamp = wire_get_stamp(bytes + intake->format.stamp_offset);
     uint64_t sequence = wire_get64(bytes);
     if (stamp.tag != intake->tag || sequence > MAX_COUNT || stamp.flow >= MAX_FLOWS)
-        return false;
+        return PACKET_OTHER;
     struct station *station = intake->by_flow[stamp.flow];
     if (UNLIKELY(!station))
-        return false;
+        return PACKET_OTHER;
+    if (UNLIKELY(!(share->flows >> stamp.flow & 1)))
+        return PACKET_ANOTHERS;
+    /* Its step has already counted a straggler as lost. */
     if (UNLIKELY(!station_in_step(station) || stamp.step != station->step))
-        return station->state >= STATION_IDLE; /* Its step has already counted it as lost. */
+        return station->state >= STATION_IDLE ? PACKET_TAKEN : PACKET_OTHER;
     if (UNLIKELY(length != station->size || sequence >= station->count || stamp.time > MAX_TIME))
-        return false;
+        return PACKET_OTHER;
 
-    station->last_data = datagram->kernel_time;
-    station->bytes_unanswered += length;
-    if (UNLIKELY(datagram->interface != station->last_interface))
-        station_note_interface(station, datagram->interface);
-    if (UNLIKELY(stamp.batch > intake->sender_batch))
-        intake->sender_batch = stamp.batch;
+    struct arrivals *latest = &intake->latest[stamp.flow];
+    latest->last_data = datagram->kernel_time;
+    latest->bytes_unanswered += length;
+    if (UNLIKELY(datagram->interface != latest->last_interface))
+        arrivals_note_interface(latest, datagram->interface);
+    if (UNLIKELY(stamp.batch > share->sender_batch))
+        share->sender_batch = stamp.batch;
     if (UNLIKELY(intake->check_payload) &&
         (captured < length || !payload_intact(&station->reference, sequence, bytes))) {
-        station->corrupted++;
-        return true;
+        latest->corrupted++;
+        return PACKET_TAKEN;
     }
-    station_note_header(station, datagram->tos, datagram->ttl);
+    arrivals_note_header(latest, datagram->tos, datagram->ttl);
     struct flow *flow = station->flows[stamp.flow - station->first_flow];
     if (flow_add(flow, sequence, (int64_t)(stamp.time & ~station->class_mask), datagram->time))
         flow->by_class[min_u64(stamp.time & station->class_mask, WIRE_BUNCHED)]++;
-    return true;
+    return PACKET_TAKEN;
 }
 
-void intake_datagram(struct intake *intake, const struct net_datagram *datagram)
+/* Only with the intake's own share does it take messages too. */
+bool intake_count(struct intake *intake, struct intake_share *share,
+                  const struct net_datagram *datagram, struct intake_place *place)
 {
-    unsigned ours = 0;
-    size_t at = 0;
+    size_t at = place->at;
+    unsigned ours = place->ours;
     do {
         const uint8_t *bytes = datagram->bytes + at;
         size_t length = min_u64(datagram->segment, datagram->length - at);
         size_t captured = min_u64(length, datagram->captured - at);
-        if (take_data(intake, datagram, bytes, length, captured) ||
-            take_message(intake, datagram, bytes, length, captured))
-            ours++;
-        else
-            intake->foreign++;
+        enum packet packet = take_data(intake, share, datagram, bytes, length, captured);
+        if (UNLIKELY(packet != PACKET_TAKEN)) {
+            struct wire_message message;
+            if (share != &intake->own && (packet == PACKET_ANOTHERS ||
+                                          wire_decode(&message, intake->token, bytes, captured))) {
+                *place = (struct intake_place){at, ours};
+                return false;
+            }
+            if (take_message(intake, datagram, bytes, length, captured))
+                packet = PACKET_TAKEN;
+        }
+        ours += packet == PACKET_TAKEN;
+        share->foreign += packet != PACKET_TAKEN;
         at += length;
     } while (at < datagram->captured);
-    if (ours > intake->host.gro_packets)
-        intake->host.gro_packets = ours;
+    if (ours > share->gro_packets)
+        share->gro_packets = ours;
+    return true;
+}
+
+void intake_absorb(struct intake *intake, struct intake_share *share)
+{
+    if (share->gro_packets > intake->host.gro_packets)
+        intake->host.gro_packets = share->gro_packets;
+    intake->foreign += share->foreign;
+    share->foreign = 0;
+}
+
+void intake_take_rest(struct intake *intake, const struct net_datagram *datagram,
+                      struct intake_place place)
+{
+    intake_count(intake, &intake->own, datagram, &place);
+    intake_absorb(intake, &intake->own);
+}
+
+void intake_datagram(struct intake *intake, const struct net_datagram *datagram)
+{
+    intake_take_rest(intake, datagram, (struct intake_place){0});
 }
 
 void intake_error(struct intake *intake, const struct net_error *error)
@@ -312,6 +356,7 @@ void intake_tick(struct intake *intake)
     bool alive = is_due(&intake->next_alive, now, SECOND);
     for (unsigned i = 0; i < intake->station_count; i++) {
         struct station *station = &intake->stations[i];
+        station_gather(station);
         if (station_step_is_over(station, &intake->host))
             station_conclude(station, &intake->host);
         if (station->state == STATION_STREAMING &&
@@ -361,6 +406,7 @@ void intake_finish(struct intake *intake)
 {
     for (unsigned i = 0; i < intake->station_count; i++) {
         struct station *station = &intake->stations[i];
+        station_gather(station);
         if (station_in_step(station))
             station_conclude(station, &intake->host);
         if (station->state != STATION_ABSENT)
@@ -370,13 +416,14 @@ void intake_finish(struct intake *intake)
     report_details(&intake->options);
 }
 
-double intake_packet_rate(const struct intake *intake, size_t *size)
+double intake_packet_rate(const struct intake *intake, uint64_t flows, size_t *size)
 {
     double rate = 0;
     for (unsigned i = 0; i < intake->station_count; i++) {
         const struct station *station = &intake->stations[i];
-        if (station->state == STATION_STREAMING) {
-            rate += station->flow_count * (double)SECOND / (double)station->spacing;
+        uint64_t own = flows >> station->first_flow & ((UINT64_C(1) << station->flow_count) - 1);
+        if (station->state == STATION_STREAMING && own) {
+            rate += __builtin_popcountll(own) * (double)SECOND / (double)station->spacing;
             *size = station->size;
         }
     }

@@ -4,12 +4,11 @@
 
 #include "control/fatal.h"
 #include "control/orders.h"
-#include "control/report.h"
 
 /* Reads in a row before timers and orders get their turn. */
 #define READS_PER_TURN 64
 
-void loop_listen(struct port *port, const struct args *args, int64_t patience)
+void loop_open(struct port *port, const struct args *args, int64_t patience)
 {
     union net_address local;
     args_address(args, "local", "", (unsigned)args_int(args, "port", 0, 0, 65535), &local);
@@ -20,13 +19,12 @@ void loop_listen(struct port *port, const struct args *args, int64_t patience)
         io->sleep_until(io->now() + 20 * MS);
     if (error)
         fatal("cannot listen", error);
-    report_listening(port);
 }
 
 static void take_orders(const struct consumer *consumer, struct turn *turn)
 {
     struct args order;
-    while (!turn->quit && orders_next(&order)) {
+    while (consumer->order && !turn->quit && orders_next(&order)) {
         turn->quit = args_verb_is(&order, "quit");
         if (!turn->quit)
             consumer->order(consumer->context, &order);
@@ -67,7 +65,7 @@ void loop_run(struct port *port, const struct consumer *consumer)
          * which is far cheaper than a wake-up for every packet. */
         if (nap != LOOP_WAIT && port->kernel_stamps)
             io->sleep_until(io->now() + nap);
-        else if (turn.quit)
+        else if (turn.quit || !consumer->order)
             io->wait(port, -1, consumer->longest_wait);
         else
             orders_wait(port, consumer->longest_wait);

@@ -23,16 +23,16 @@ struct turn {
 struct consumer {
     void *context;
     int64_t longest_wait; /* between two ticks while nothing comes */
-    /* Takes any order but "quit". */
+    /* Takes any order but "quit". Only one thread reads the orders, and the others leave it NULL.
+     */
     void (*order)(void *context, const struct args *order);
     void (*take)(void *context, const struct net_datagram *datagrams, size_t count);
     /* Does what is due, and says how to rest if the port is drained. */
     int64_t (*tick)(void *context, const struct turn *turn);
 };
 
-/* Opens the port, waiting up to `patience` for it to be free, and reports a "ready" event. Failure
- * is fatal. */
-void loop_listen(struct port *port, const struct args *args, int64_t patience);
+/* Opens the port, waiting up to `patience` for it to be free. Failure is fatal. */
+void loop_open(struct port *port, const struct args *args, int64_t patience);
 /* Runs until a tick returns LOOP_END. */
 void loop_run(struct port *port, const struct consumer *consumer);
 

@@ -1,5 +1,6 @@
 #include "rx/passive.h"
 
+#include "control/report.h"
 #include "control/report_passive.h"
 #include "rx/loop.h"
 #include "rx/passive_intake.h"
@@ -82,7 +83,8 @@ void passive_main(const struct args *args)
     listener.patience = args_int(args, "patience-ns", 0, 1, MAX_TIME);
     listener.silence = args_int(args, "silence-ns", MAX_TIME, 1, MAX_TIME);
     passive_intake_init(&listener.intake, args);
-    loop_listen(port, args, 0);
+    loop_open(port, args, 0);
+    report_listening(port);
     listener.now = listener.began = io->now();
     listener.next_report = listener.began + SECOND;
     listener.cpu_at_start = io->cpu_time();

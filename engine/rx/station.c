@@ -15,15 +15,35 @@
 #define SHORTEST_STATUS_PERIOD (20 * MS)
 #define LONGEST_STATUS_PERIOD (250 * MS)
 
-void station_note_interface(struct station *station, int interface)
+void arrivals_note_interface(struct arrivals *arrivals, int interface)
 {
-    station->last_interface = interface;
-    for (unsigned i = 0; i < station->interface_count; i++) {
-        if (station->interfaces[i] == interface)
+    arrivals->last_interface = interface;
+    for (unsigned i = 0; i < arrivals->interface_count; i++) {
+        if (arrivals->interfaces[i] == interface)
             return;
     }
-    if (interface && station->interface_count < STATION_INTERFACES)
-        station->interfaces[station->interface_count++] = interface;
+    if (interface && arrivals->interface_count < STATION_INTERFACES)
+        arrivals->interfaces[arrivals->interface_count++] = interface;
+}
+
+void station_gather(struct station *station)
+{
+    struct arrivals *seen = &station->seen;
+    for (unsigned flow = 0; flow < station->flow_count; flow++) {
+        struct arrivals *latest = &station->latest[flow];
+        if (latest->bytes_unanswered == 0)
+            continue;
+        seen->last_data = max_i64(seen->last_data, latest->last_data);
+        seen->bytes_unanswered += latest->bytes_unanswered;
+        seen->corrupted += latest->corrupted;
+        seen->ecn_marked += latest->ecn_marked;
+        seen->dscps |= latest->dscps;
+        for (size_t i = 0; i < sizeof seen->ttls / sizeof *seen->ttls; i++)
+            seen->ttls[i] |= latest->ttls[i];
+        for (unsigned i = 0; i < latest->interface_count; i++)
+            arrivals_note_interface(seen, latest->interfaces[i]);
+        *latest = (struct arrivals){0};
+    }
 }
 
 /* How long the step is planned to take. A START does not give the pauses between bursts. */
@@ -66,16 +86,15 @@ void station_begin(struct station *station, const struct wire_message *start, in
                                        LONGEST_STATUS_PERIOD);
     station->next_status = host->now + station->status_period;
     station->class_mask = start->value[WIRE_CLASSES] ? WIRE_CLASS_MASK : 0;
-    station->last_interface = 0;
-    station->interface_count = 0;
-    station->last_data = host->now;
+    station->seen = (struct arrivals){.last_data = host->now,
+                                      .bytes_unanswered = station->seen.bytes_unanswered};
     station->began = *host;
-    station->corrupted = station->ecn_marked = station->dscps = 0;
-    memset(station->ttls, 0, sizeof station->ttls);
     uint64_t burst_size = min_u64((uint64_t)start->value[WIRE_BURST], station->count);
     for (unsigned i = 0; i < station->flow_count; i++)
         flow_begin(station->flows[i], station->spacing, burst_size);
     station->cpu_at_start = io->cpu_time();
+    for (unsigned i = 0; i < host->workers.count; i++)
+        station->workers_at_start[i] = host->workers.cpu_time(host->workers.context, i);
     report_station_started(station);
 }
 
@@ -100,13 +119,13 @@ struct wire_message station_summary(const struct station *station, enum wire_typ
 bool station_step_is_over(const struct station *station, const struct host_sample *host)
 {
     if (station->state == STATION_STREAMING) {
-        int64_t silent = host->now - max_i64(station->last_data, station->last_message);
+        int64_t silent = host->now - max_i64(station->seen.last_data, station->last_message);
         return host->now > station->give_up_at || (station->give_up && silent > station->give_up);
     }
     if (station->state != STATION_DRAINING)
         return false;
     uint64_t received = (uint64_t)station_summary(station, WIRE_STATUS, host).value[WIRE_RECEIVED];
-    int64_t quiet = host->now - max_i64(station->last_data, station->ended_at);
+    int64_t quiet = host->now - max_i64(station->seen.last_data, station->ended_at);
     return quiet > (received >= station->sent ? LINGER : station->drain) ||
            host->now - station->ended_at > LONGEST_DRAIN;
 }

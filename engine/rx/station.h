@@ -2,6 +2,7 @@
 #ifndef UDPMON_STATION_H
 #define UDPMON_STATION_H
 
+#include "control/thread.h"
 #include "core/datagram.h"
 #include "core/flow.h"
 #include "core/hops.h"
@@ -18,14 +19,38 @@ enum station_state {
     STATION_DRAINING, /* it has said how many it sent; stragglers may still come */
 };
 
+/* The threads that count. Flow f is that of worker f % count. */
+struct workers {
+    unsigned count; /* 0 in a test driver */
+    int64_t (*cpu_time)(void *context, unsigned worker);
+    void *context;
+};
+
 /* The receiving host at one moment. */
 struct host_sample {
     int64_t now;
     uint64_t drops;
     unsigned gro_packets; /* most packets that one datagram, and so one drop, has held */
+    struct workers workers;
+};
+
+/* What packets show beside their flow's own figures. Each flow has one, which only its worker
+ * writes, and station_gather() moves them into the station's. */
+struct arrivals {
+    _Alignas(THREAD_APART) int64_t last_data;
+    uint64_t bytes_unanswered; /* our own messages must stay smaller than this */
+    uint64_t corrupted;
+    uint64_t ecn_marked;
+    uint64_t dscps;
+    uint64_t ttls[4];
+    int last_interface;
+    unsigned interface_count;
+    int interfaces[STATION_INTERFACES];
 };
 
 struct station {
+    struct arrivals seen;    /* in this step */
+    struct arrivals *latest; /* of each of its flows */
     enum station_state state;
     unsigned stop; /* why it is told to stop, or 0 */
     unsigned first_flow;
@@ -38,7 +63,6 @@ struct station {
     size_t largest_probe;
     uint16_t echoes;
     int64_t last_message;
-    uint64_t bytes_unanswered; /* our own messages must stay smaller than this */
     struct hops
         traces[WIRE_TRACES]; /* of the way back; one that it has not asked for has no room */
     struct hops *trace;      /* the latest, or NULL */
@@ -54,17 +78,10 @@ struct station {
     int64_t next_status;
     int64_t give_up_at;
     int64_t ended_at;
-    int64_t last_data;
     struct host_sample began;
     int64_t cpu_at_start;
-    struct payload reference; /* with payload checks */
-    uint64_t corrupted;
-    uint64_t ecn_marked;
-    uint64_t dscps;
-    uint64_t ttls[4];
-    int last_interface;
-    unsigned interface_count;
-    int interfaces[STATION_INTERFACES]; /* on which the step's data arrived */
+    int64_t workers_at_start[MAX_FLOWS]; /* the CPU time of each */
+    struct payload reference;            /* with payload checks */
     struct wire_message outcome;
 };
 
@@ -73,17 +90,19 @@ static inline bool station_in_step(const struct station *station)
     return station->state >= STATION_STREAMING;
 }
 
-static inline void station_note_header(struct station *station, int tos, int ttl)
+static inline void arrivals_note_header(struct arrivals *arrivals, int tos, int ttl)
 {
     if (tos >= 0) {
-        station->dscps |= UINT64_C(1) << (tos >> 2 & 63);
-        station->ecn_marked += (tos & 3) == 3;
+        arrivals->dscps |= UINT64_C(1) << (tos >> 2 & 63);
+        arrivals->ecn_marked += (tos & 3) == 3;
     }
     if (ttl >= 0)
-        station->ttls[ttl >> 6 & 3] |= UINT64_C(1) << (ttl & 63);
+        arrivals->ttls[ttl >> 6 & 3] |= UINT64_C(1) << (ttl & 63);
 }
 
-void station_note_interface(struct station *station, int interface);
+void arrivals_note_interface(struct arrivals *arrivals, int interface);
+/* Brings `seen` up to date. The functions below count on that. */
+void station_gather(struct station *station);
 void station_admit(struct station *station, struct flow_options *options);
 void station_free(struct station *station);
 /* `start` must have been checked. The stream begins after `wait`. */

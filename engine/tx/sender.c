@@ -7,7 +7,7 @@
 #include "tx/mtu.h"
 #include "tx/ping.h"
 #include "tx/route.h"
-#include "tx/stream.h"
+#include "tx/team.h"
 #include "tx/tracer.h"
 
 #define ANSWER_PATIENCE (1500 * MS)
@@ -132,6 +132,7 @@ static struct stream_plan read_plan(const struct sender *sender, const struct ar
         .interval = args_int(order, "interval-ns", 0, 0, MAX_TIME),
         .catch_up_ppm = args_int(order, "catch-up-ppm", 100000, 0, 1000000),
         .may_batch = sender->may_batch,
+        .workers = (unsigned)args_int(order, "workers", 1, 1, sender->link.flows),
     };
 }
 
@@ -176,8 +177,8 @@ static void run_stream(struct sender *sender, const struct args *order)
 {
     struct link *link = &sender->link;
     struct stream_plan plan = read_plan(sender, order);
-    struct stream stream;
-    stream_init(&stream, link, &plan, &sender->format);
+    static struct team team;
+    team_init(&team, link, &plan, &sender->format);
     struct tracer_plan probes = read_probes(sender, order, plan.size);
     probes.rounds = (uint64_t)(plan.limit / probes.period + 1);
     struct tracer tracer;
@@ -189,15 +190,15 @@ static void run_stream(struct sender *sender, const struct args *order)
     if (result.status == LINK_OK)
         result.status = agree_start(link, &plan, probes.drain, &start);
     if (result.status == LINK_OK) {
-        result.status = stream_run(&stream, &tracer, start);
-        result.stream = &stream;
-        result.outcome = ask_outcome(link, stream.total, &outcome) ? &outcome : NULL;
+        result.status = team_run(&team, &tracer, start);
+        result.team = &team;
+        result.outcome = ask_outcome(link, team.all.total, &outcome) ? &outcome : NULL;
         tracer_finish(&tracer);
         result.tracer = &tracer;
     }
     end_step(sender, &result);
     tracer_free(&tracer);
-    stream_free(&stream);
+    team_free(&team);
 }
 
 static void run_trace(struct sender *sender, const struct args *order)

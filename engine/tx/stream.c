@@ -4,7 +4,6 @@
 
 #include "control/report_sender.h"
 
-#define POLL_EVERY (20 * MS)
 /* The "started" event comes at most this long before the first packet. */
 #define ANNOUNCE_LEAD (2 * MS)
 /* Waking from sleep is too uneven for shorter gaps than this. */
@@ -23,15 +22,22 @@ static double spacing_of(const struct stream_plan *plan)
 }
 
 void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,
-                 const struct payload_format *format)
+                 const struct payload_format *format, unsigned worker)
 {
-    *stream = (struct stream){.plan = *plan, .link = link, .interval_end = plan->interval};
+    *stream = (struct stream){
+        .plan = *plan,
+        .link = link,
+        .worker = worker,
+        .flows = (link->flows - worker + plan->workers - 1) / plan->workers,
+        .interval_end = plan->interval,
+    };
+    stream->own_spacing = spacing_of(plan) * (link->flows / (double)stream->flows);
     payload_init(&stream->payload, format, plan->size, wire_tag(link->token));
     stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
     pacer_init(&stream->pacer, &plan->schedule, plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
     bunching_init(&stream->bunching, spacing_of(plan));
-    double longest_burst = spacing_of(plan) * (stream->batcher.most - 0.5);
+    double longest_burst = stream->own_spacing * (stream->batcher.most - 0.5);
     contention_init(&stream->contention, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
                     plan->catch_up_ppm);
 }
@@ -59,37 +65,23 @@ static void flush_interval(struct stream *stream)
     stream->interval_sent = 0;
 }
 
-static uint64_t neighbour_failures(const struct link *link)
+static uint64_t neighbour_failures(const struct stream *stream)
 {
     uint64_t failures = 0;
-    for (unsigned i = 0; i < link->flows; i++)
-        failures += link->ports[i].neighbour_failures;
+    for (unsigned i = stream->worker; i < stream->link->flows; i += stream->plan.workers)
+        failures += stream->link->ports[i].neighbour_failures;
     return failures;
 }
 
-static void take_stock(struct stream *stream, int64_t now)
+void stream_take_stock(struct stream *stream)
 {
-    stream->elapsed = now;
-    stream->cpu = io->cpu_time() - stream->cpu_at_start;
-    stream->neighbour_failures =
-        neighbour_failures(stream->link) - stream->earlier_neighbour_failures;
-}
-
-static void plan_poll(struct stream *stream, int64_t now)
-{
-    stream->next_poll = min_i64(now + POLL_EVERY, stream->tracer->next - stream->start);
+    stream->elapsed = max_i64(clock_of(stream), 0);
+    stream->neighbour_failures = neighbour_failures(stream) - stream->earlier_neighbour_failures;
 }
 
 static void housekeep(struct stream *stream, int64_t now)
 {
-    tracer_send(stream->tracer, stream->start + now);
-    plan_poll(stream, now);
-    link_poll(stream->link);
-    if (now >= stream->next_report) {
-        stream->next_report = (now / SECOND + 1) * SECOND;
-        take_stock(stream, now);
-        report_stream_progress(stream);
-    }
+    stream->next_poll = stream->attend(stream->context, now);
 }
 
 /* Sleeps until shortly before the target, if it is far enough away; on a contended CPU, until the
@@ -109,7 +101,7 @@ static int64_t approach(struct stream *stream, int64_t target, int64_t now)
             housekeep(stream, now);
             now = clock_of(stream);
         }
-        if (wake - now < SHORTEST_NAP || stream->link->halt != LINK_OK)
+        if (wake - now < SHORTEST_NAP || *stream->halt != LINK_OK)
             return now;
         io->sleep_until(stream->start + min_i64(wake, stream->next_poll));
         now = clock_of(stream);
@@ -156,8 +148,8 @@ static void note_refusal(struct stream *stream, const struct batch *batch, unsig
     stream->refused_by_class[batch->flow][batch->class] += first == 0;
     stream->refused_by_class[batch->flow][WIRE_BUNCHED] += count - (first == 0);
     stream->refused_errno = error;
-    if (error == EMSGSIZE && stream->link->halt == LINK_OK)
-        stream->link->halt = LINK_TOO_LARGE;
+    if (error == EMSGSIZE && *stream->halt == LINK_OK)
+        *stream->halt = LINK_TOO_LARGE;
 }
 
 /* The time to allow for copying a datagram into the kernel. */
@@ -207,11 +199,11 @@ static void send_directly(struct stream *stream, struct batch *batch, int64_t ta
             done += refused;
         } else {
             int64_t before = clock_of(stream);
-            io->wait_writable(port, POLL_EVERY);
+            io->wait_writable(port, STREAM_POLL_EVERY);
             int64_t now = clock_of(stream);
             stream->blocked += now - before;
             housekeep(stream, now);
-            if (now > stream->plan.limit || stream->link->halt != LINK_OK)
+            if (now > stream->plan.limit || *stream->halt != LINK_OK)
                 batch->count = done;
             else if (done == 0)
                 prepare(stream, batch, batch->released = clock_of(stream));
@@ -261,7 +253,7 @@ static void account(struct stream *stream, const struct batch *batch, int64_t ga
 static unsigned next_batch_size(const struct stream *stream)
 {
     const struct stream_plan *plan = &stream->plan;
-    uint64_t size = min_u64(stream->batcher.size, plan->count - stream->sent[0]);
+    uint64_t size = min_u64(stream->batcher.size, plan->count - stream->sent[stream->worker]);
     if (plan->schedule.burst_size)
         size = min_u64(size, plan->schedule.burst_size - stream->total % plan->schedule.burst_size);
     return (unsigned)size;
@@ -279,57 +271,76 @@ static void watch_contention(struct stream *stream, int64_t target, int64_t gap)
     pacer->leeway = 2 * nap > gap ? nap + nap / 2 : nap ? gap / 3 : 0;
 }
 
-static void send_all(struct stream *stream)
+/* Sends one batch of a flow, and returns whether the step goes on. */
+static bool send_next(struct stream *stream, unsigned flow, unsigned size, int64_t *now)
 {
     const struct stream_plan *plan = &stream->plan;
-    const struct link *link = stream->link;
-    const double spacing = spacing_of(plan);
-    unsigned size = 1;
-    int64_t now = clock_of(stream);
+    uint64_t place = stream->sent[flow] * stream->link->flows + flow * size;
+    int64_t due = schedule_due(&plan->schedule, place);
+    int64_t target = pacer_target(&stream->pacer, due);
+    if (target > plan->limit)
+        return false;
+    *now = approach(stream, target, *now);
+    if (*now > plan->limit || *stream->halt != LINK_OK)
+        return false;
 
-    for (unsigned flow = 0; stream->sent[flow] < plan->count; flow = (flow + 1) % link->flows) {
-        int64_t due = schedule_due(&plan->schedule, stream->total);
-        int64_t target = pacer_target(&stream->pacer, due);
-        if (target > plan->limit)
-            return;
-        now = approach(stream, target, now);
-        if (now > plan->limit || link->halt != LINK_OK)
-            return;
+    struct batch batch = {.flow = flow, .count = size};
+    send_batch(stream, &batch, target, *now);
+    if (batch.count == 0)
+        return false;
 
-        if (flow == 0)
-            size = next_batch_size(stream);
-        struct batch batch = {.flow = flow, .count = size};
-        send_batch(stream, &batch, target, now);
-        if (batch.count == 0)
-            return;
-
-        account(stream, &batch, due - stream->pacer.due);
-        pacer_released(&stream->pacer, due, target, batch.released);
-        now = clock_of(stream);
-        bunching_sent(&stream->bunching, batch.stamped, batch.count, batch.released, now);
-        int64_t allowed = (int64_t)(spacing * size);
-        batcher_observe(&stream->batcher, now - batch.released + batch.copy_time, allowed,
-                        pacer_late(&stream->pacer));
-        watch_contention(stream, target, allowed);
-    }
+    account(stream, &batch, due - stream->pacer.due);
+    pacer_released(&stream->pacer, due, target, batch.released);
+    *now = clock_of(stream);
+    bunching_sent(&stream->bunching, batch.stamped, batch.count, batch.released, *now);
+    stream->astray += stream->bunching.left - due > stream->bunching.even_gap / 2;
+    int64_t allowed = (int64_t)(stream->own_spacing * size);
+    batcher_observe(&stream->batcher, *now - batch.released + batch.copy_time, allowed,
+                    pacer_late(&stream->pacer));
+    watch_contention(stream, target, allowed);
+    return true;
 }
 
-enum link_status stream_run(struct stream *stream, struct tracer *tracer, int64_t start)
+void stream_send(struct stream *stream)
 {
-    stream->tracer = tracer;
-    stream->start = start;
-    stream->start_utc = start + io->utc_offset();
-    stream->next_report = SECOND;
-    tracer_start(tracer, start);
-    plan_poll(stream, clock_of(stream));
-    stream->cpu_at_start = io->cpu_time();
-    payload_set_start(&stream->payload, stream->start_utc);
-    stream->earlier_neighbour_failures = neighbour_failures(stream->link);
-    approach(stream, -ANNOUNCE_LEAD, clock_of(stream));
-    report_stream_edge("started", stream);
-    send_all(stream);
-    take_stock(stream, max_i64(clock_of(stream), 0));
-    report_stream_edge("sent", stream);
+    int64_t now = clock_of(stream);
+    for (bool going = true; going && stream->sent[stream->worker] < stream->plan.count;) {
+        unsigned size = next_batch_size(stream);
+        for (unsigned flow = stream->worker; going && flow < stream->link->flows;
+             flow += stream->plan.workers)
+            going = send_next(stream, flow, size, &now);
+    }
     flush_interval(stream);
-    return stream->link->halt;
+}
+
+void stream_set_start(struct stream *stream, int64_t start, int64_t start_utc)
+{
+    stream->start = start;
+    stream->start_utc = start_utc;
+    stream->next_poll = clock_of(stream) + STREAM_POLL_EVERY;
+    payload_set_start(&stream->payload, start_utc);
+    stream->earlier_neighbour_failures = neighbour_failures(stream);
+}
+
+void stream_await_start(struct stream *stream)
+{
+    approach(stream, -ANNOUNCE_LEAD, clock_of(stream));
+}
+
+void stream_merge(struct stream *all, const struct stream *other)
+{
+    for (unsigned flow = other->worker; flow < MAX_FLOWS; flow += other->plan.workers) {
+        all->sent[flow] = other->sent[flow];
+        all->refused[flow] = other->refused[flow];
+    }
+    all->total += other->total;
+    all->neighbour_failures += other->neighbour_failures;
+    all->refused_errno = all->refused_errno ? all->refused_errno : other->refused_errno;
+    all->offloaded |= other->offloaded;
+    all->batched += other->batched;
+    all->astray += other->astray;
+    all->largest_batch = (unsigned)max_u64(all->largest_batch, other->largest_batch);
+    all->blocked = max_i64(all->blocked, other->blocked);
+    all->bunching.ahead += other->bunching.ahead;
+    pacer_merge(&all->pacer, &other->pacer);
 }

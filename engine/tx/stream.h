@@ -1,12 +1,14 @@
-/* Sends the packets of one step on their schedule. One thread serves every flow in turn, so the
- * flows together are as even as one. */
+/* Sends one worker's packets of a step on their schedule. It serves its flows in turn, so together
+ * they are as even as one. */
 #ifndef UDPMON_STREAM_H
 #define UDPMON_STREAM_H
 
 #include "core/bunching.h"
 #include "core/pacer.h"
 #include "core/payload.h"
-#include "tx/tracer.h"
+#include "tx/link.h"
+
+#define STREAM_POLL_EVERY (20 * MS)
 
 struct stream_plan {
     size_t size;
@@ -16,12 +18,22 @@ struct stream_plan {
     int64_t interval;         /* of the timeline; 0 for none */
     int64_t catch_up_ppm;
     bool may_batch;
+    unsigned workers; /* at most one for each flow */
 };
 
 struct stream {
     struct stream_plan plan;
-    struct link *link;
-    struct tracer *tracer;
+    struct link *link;  /* of which it changes only its own flows' ports */
+    unsigned worker;    /* and so its first flow */
+    unsigned flows;     /* how many it has */
+    double own_spacing; /* the mean time between its packets */
+
+    /* The caller sets these. */
+    enum link_status *halt; /* it stops once this is not LINK_OK */
+    /* Is called between packets, and returns when it wants to be called again. */
+    int64_t (*attend)(void *context, int64_t now);
+    void *context;
+
     struct payload payload;
     struct pacer pacer;
     struct batcher batcher;
@@ -31,13 +43,11 @@ struct stream {
     int64_t start; /* monotonic */
     int64_t start_utc;
     int64_t last_due;
-    int64_t cpu_at_start;
-    int64_t cpu;
+    int64_t cpu; /* the caller's */
     int64_t elapsed;
     int64_t woke;  /* when the latest sleep was to end */
     bool had_time; /* to preload the latest datagram */
     int64_t next_poll;
-    int64_t next_report;
     int64_t interval_end;
     uint64_t interval_sent;
 
@@ -52,15 +62,23 @@ struct stream {
     bool offloaded;   /* some calls sent several packets */
     unsigned burst;   /* packets that have just left back to back */
     uint64_t batched; /* all that left in bursts */
+    uint64_t astray;  /* sends that left far enough from their time to crowd another worker's */
     unsigned largest_batch;
     int64_t blocked; /* time spent waiting for room in the socket buffer */
 };
 
 void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,
-                 const struct payload_format *format);
+                 const struct payload_format *format, unsigned worker);
 void stream_free(struct stream *stream);
-/* Reports "started", "interval", "progress" and "sent" events as it goes. The tracer's probes
- * go between its packets. */
-enum link_status stream_run(struct stream *stream, struct tracer *tracer, int64_t start);
+
+void stream_set_start(struct stream *stream, int64_t start, int64_t start_utc);
+/* Returns shortly before the start. */
+void stream_await_start(struct stream *stream);
+/* Reports "interval" events as it goes. */
+void stream_send(struct stream *stream);
+/* Brings the figures up to date that are not kept so packet by packet. */
+void stream_take_stock(struct stream *stream);
+/* Adds another worker's figures, but for the classes, which it judged without seeing ours. */
+void stream_merge(struct stream *all, const struct stream *other);
 
 #endif

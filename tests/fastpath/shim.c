@@ -35,7 +35,7 @@ static int fail(int error)
 
 static void take_time(void)
 {
-    static unsigned calls;
+    static _Thread_local unsigned calls;
     if (strikes("slow-sends"))
         usleep(1000);
     if (++calls % 100 == 0 && strikes("stalls"))
@@ -47,14 +47,16 @@ int setsockopt(int fd, int level, int name, const void *value, socklen_t size)
     if ((level == IPPROTO_UDP && name == UDP_SEGMENT && strikes("no-segment")) ||
         (level == IPPROTO_UDP && name == UDP_GRO && strikes("no-gro")) ||
         (level == SOL_SOCKET && name == SO_TIMESTAMPING && strikes("no-stamps")) ||
+        (level == SOL_SOCKET && name == SO_ATTACH_REUSEPORT_CBPF && strikes("no-steering")) ||
         (level == SOL_SOCKET && name == SO_PEEK_OFF && strikes("no-peek")))
         return fail(ENOPROTOOPT);
-    if (level == SOL_SOCKET && name == SO_PEEK_OFF && strikes("peek-ignored"))
+    if (level == SOL_SOCKET && ((name == SO_PEEK_OFF && strikes("peek-ignored")) ||
+                                (name == SO_ATTACH_REUSEPORT_CBPF && strikes("steering-ignored"))))
         return 0;
     return REAL(setsockopt)(fd, level, name, value, size);
 }
 
-static bool pending_as_batch;
+static _Thread_local bool pending_as_batch;
 
 static bool may_preload(const char *packet, bool as_batch)
 {

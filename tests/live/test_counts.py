@@ -81,11 +81,12 @@ def test_undefined_figures_are_absent(pair, arrive):
     result = pair.run(*SMALL, "--count", 20)
     assert result["packets"]["received"] == arrive
     assert result["verdict"]["state"] == "fail"
-    assert not {"throughput", "wire-rate", "gaps", "jitter", "delay-variation"} & set(result)
+    assert (result["throughput"] > 0) == bool(arrive)
+    assert not {"gaps", "jitter", "delay-variation"} & set(result)
 
 
-@pytest.mark.parametrize("flows", [1, 3])
-def test_seeded_faults_in_every_flow(pair, flows):
+@pytest.mark.parametrize(("flows", "workers"), [(1, 1), (3, 1), (3, 2), (4, 4)])
+def test_seeded_faults_in_every_flow(pair, flows, workers):
     chosen = random.Random(7).sample(range(3, 90, 2), 30)
     dropped, repeated, swapped = chosen[:10], chosen[10:20], chosen[20:]
     held = {}
@@ -99,7 +100,9 @@ def test_seeded_faults_in_every_flow(pair, flows):
         return [(0, each) for each in copies + ([held.pop(flow)] if flow in held else [])]
 
     pair.relay(rule=rule)
-    result = pair.run(*SMALL, "--count", 100, "--parallel", flows, "--interval", "100ms")
+    spread = ["--parallel", flows, "--workers", workers]
+    result = pair.run(*SMALL, "--count", 100, *spread, "--interval", "100ms")
+    assert [len(host["worker-loads"]) for host in result["hosts"].values()] == [workers] * 2
     assert counts(result) == [100 * flows, 10 * flows, 10 * flows, 10 * flows]
     assert [counts(flow) for flow in result["flows"]["json"]] == [[100, 10, 10, 10]] * flows
 

@@ -15,6 +15,8 @@ from udpmon.model.pairing import Leg
 
 # Fewer lost packets than this say too little of how often the path loses them.
 LEAST_SAMPLE = 5
+# Workers that catch up drift past each other, so one does not silence another for this long.
+CROWDING_SECONDS = 0.01
 
 
 class Tally(NamedTuple):
@@ -62,16 +64,24 @@ def _queue_stands(leg: Leg) -> bool:
     return histograms.percentile(variation, 500) > 2e9 * leg.sent.batch / leg.tx.packet_rate
 
 
+def _in_runs_under(leg: Leg, packets: float) -> int:
+    runs = histograms.joined(flow.loss_runs for flow in leg.flows)
+    return sum(length * count for length, count in runs if length < packets)
+
+
 def of_leg(leg: Leg, by_hosts: int) -> int:
     if any(flow.seen.bursts for flow in leg.flows) or _queue_stands(leg):
         return 0  # The bursts were asked for, or the path is overloaded in any case.
+    sent = leg.sent
+    if len(sent.workers) > 1:
+        # One worker's burst may cost another's even packets, so those are no sample of the path.
+        outage = max(len(sent.workers) * sent.batch, CROWDING_SECONDS * leg.tx.packet_rate)
+        return min(_in_runs_under(leg, outage), round(sent.ahead or 0))
     classes = _classes(leg)
     if classes is None:
         # All that is known then is that the start of a burst passes, so a longer run is an outage.
-        runs = histograms.joined(flow.loss_runs for flow in leg.flows)
-        short = sum(length * count for length, count in runs if length < leg.sent.batch)
-        return min(short, leg.sent.batched)
+        return min(_in_runs_under(leg, sent.batch), sent.batched)
     even, leading, bunched = (Tally(sent, sent - got) for sent, got in zip(*classes))
     # Loss that comes and goes may strike only while we send in bursts, so the leaders count alone.
     samples = [Tally(even.sent + leading.sent, even.lost + leading.lost), leading]
-    return explained(bunched, samples, by_hosts, leg.sent.ahead or 0)
+    return explained(bunched, samples, by_hosts, sent.ahead or 0)

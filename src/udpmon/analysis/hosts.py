@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterator, Sequence
 
 from udpmon.analysis import location, pacing
-from udpmon.host import buffers
+from udpmon.host import buffers, cores, cpus
 from udpmon.model.finding import Finding, note
 from udpmon.model.observation import (
     EndpointFacts,
@@ -22,6 +22,12 @@ from udpmon.model.result import HostFigures, Hosts
 def cpu_load(steps: Sequence[Sent | ReceiverStep]) -> float | None:
     elapsed = sum(step.elapsed_ns for step in steps)
     return sum(step.cpu_ns for step in steps) / elapsed if elapsed > 0 else None
+
+
+def _worker_loads(steps: Sequence[Sent | ReceiverStep]) -> list[float] | None:
+    elapsed = sum(step.elapsed_ns for step in steps)
+    times = zip(*(step.workers_cpu_ns for step in steps if elapsed > 0))
+    return [sum(each) / elapsed for each in times] or None
 
 
 def _host(
@@ -57,10 +63,14 @@ def _host(
     return host
 
 
+def _workers(host: HostFigures) -> int:
+    return len(host.worker_loads or ()) or 1
+
+
 def _sender(path: ObservedPath, plan: Plan) -> HostFigures:
     host = _host(path.sender, path.send.facts if path.send else None, path.sender_steps, plan)
     streams = [step.stream for step in path.sender_steps if step.stream]
-    host.cpu_load = cpu_load(streams)
+    host.cpu_load, host.worker_loads = cpu_load(streams), _worker_loads(streams)
     ports = {step.source_port for step in path.sender_steps if step.source_port}
     if len(ports) == 1:
         host.port = ports.pop()
@@ -74,12 +84,14 @@ def _sender(path: ObservedPath, plan: Plan) -> HostFigures:
 def _receiver(path: ObservedPath, plan: Plan) -> HostFigures:
     steps = path.station.steps if path.station else []
     host = _host(path.receiver, path.receive.facts if path.receive else None, steps, plan)
-    host.cpu_load = cpu_load(steps)
+    host.cpu_load, host.worker_loads = cpu_load(steps), _worker_loads(steps)
     if path.receiver and path.send and not host.address:
         host.address = path.send.facts.peer
     if path.legs:
-        size, rate = plan.peak_of(plan.paths_to(path.path.receiver))
-        host.buffer_ms = buffers.held_ms(host.buffer_granted or 0, size, float(rate))
+        paths = plan.paths_to(path.path.receiver)
+        size, rate = plan.peak_of(paths)
+        share = cores.largest_share(len(paths) * plan.spec.parallel, _workers(host))
+        host.buffer_ms = buffers.held_ms(host.buffer_granted or 0, size, float(rate) * share)
         host.socket_drops = sum(location.socket_drops([leg.rx]) for leg in path.legs)
     return host
 
@@ -100,8 +112,11 @@ def notes(path: ObservedPath, hosts: Hosts, plan: Plan) -> Iterator[Finding]:
             yield note(
                 "small-buffer", role=role, host=name, asked=asked, granted=granted, sysctl=sysctl
             )
-        if cpu is not None and host.cpus not in (None, str(cpu)):
-            yield note("other-cpu", role=role, host=name, cpu=cpu, cpus=host.cpus)
+        wanted = None if cpu is None else cpus.chosen(cpu, _workers(host))
+        if wanted and host.cpus not in (None, wanted):
+            yield note("other-cpu", role=role, host=name, cpu=wanted, cpus=host.cpus)
+    if _workers(hosts.sender) > 1 and any(flow.lost for leg in path.legs for flow in leg.flows):
+        yield note("several-workers", host=path.sender_name, workers=_workers(hosts.sender))
     if hosts.sender.offload == "sendmmsg":
         yield note("no-gso", host=path.sender_name)
     if hosts.receiver.timestamps == "user":

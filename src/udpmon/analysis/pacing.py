@@ -31,6 +31,15 @@ def own_queue_ns(step: SenderStep, packet_rate: float) -> float:
     return 1e9 * backlog / (step.size * packet_rate) if packet_rate else 0.0
 
 
+def _rate_ratio(sent: Sent) -> float:
+    if len(sent.workers) < 2:
+        return sent.last_due_ns / sent.last_sent_ns
+    began = [each for each in sent.workers if each.last_sent_ns]
+    return sum(each.flows * each.last_due_ns / each.last_sent_ns for each in began) / len(
+        sent.flows
+    )
+
+
 def of_steps(steps: Sequence[SenderStep]) -> Pacing | None:
     """For steps that ran at one time."""
     pairs = [(step, step.stream) for step in steps if step.stream and step.stream.sends]
@@ -45,14 +54,14 @@ def of_steps(steps: Sequence[SenderStep]) -> Pacing | None:
         burst=max(sent.batch for sent in streams),
         burst_share=sum(sent.batched for sent in streams) / sum(sent.packets for sent in streams),
     )
-    timed = [(step, sent) for step, sent in pairs if sent.sends > 1]
+    timed = [(step, sent) for step, sent in pairs if sent.sends > max(len(sent.workers), 1)]
     if timed:
-        ratios = [sent.last_due_ns / sent.last_sent_ns for _, sent in timed]
+        ratios = [_rate_ratio(sent) for _, sent in timed]
         pacing.rate_ratio = min(ratios)
         pacing.throughput = sum(
             8.0 * step.size * step.packet_rate * len(sent.flows) * ratio
             for (step, sent), ratio in zip(timed, ratios)
         )
-        gaps = sum(sent.sends - 1 for _, sent in timed)
+        gaps = sum(sent.sends - max(len(sent.workers), 1) for _, sent in timed)
         pacing.on_time = sum(sent.on_time for _, sent in timed) / gaps
     return pacing

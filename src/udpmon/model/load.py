@@ -110,6 +110,7 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         one_way_delay=raw.get("one-way-delay", False),
         host_counters=raw.get("host-counters", False),
         sender_modes=_sender_modes(raw, traffic.mode),
+        workers=_get(raw, "workers", int),
     )
 
 

@@ -62,6 +62,14 @@ class Outcome:
 
 
 @dataclass
+class WorkerSent:
+    flows: int  # how many it had
+    cpu_ns: int
+    last_due_ns: int
+    last_sent_ns: int
+
+
+@dataclass
 class Sent:
     """The packets of a step, and how they were paced."""
 
@@ -83,6 +91,11 @@ class Sent:
     refused_because: Optional[str] = None
     statuses: List[Tuple[int, int]] = field(default_factory=list)  # expected and received, so far
     outcome: Optional[Outcome] = None
+    workers: List[WorkerSent] = field(default_factory=list)
+
+    @property
+    def workers_cpu_ns(self) -> List[int]:
+        return [worker.cpu_ns for worker in self.workers]
 
     @property
     def packets(self) -> int:
@@ -232,6 +245,7 @@ class ReceiverStep:
     flows: List[FlowSeen]
     running: bool = False  # the figures are from before its end
     corrupted: Optional[int] = None
+    workers_cpu_ns: List[int] = field(default_factory=list)
     interface_drops: int = 0
     ports: Optional[PortEvidence] = None
 

@@ -118,6 +118,7 @@ _GROUPS = {
     "tuning and detail": (
         _Option("buffer-size", "BYTES", parse_size),
         _Option("offload"),
+        _Option("workers", "THREADS", _integer),
         _Option("sender-cpu", "CPU", _integer),
         _Option("receiver-cpu", "CPU", _integer),
         _Option("histogram-width", "MICROSECONDS", parse_number),
@@ -128,6 +129,7 @@ _GROUPS = {
     ),
 }
 _OPTIONS = tuple(option for group in _GROUPS.values() for option in group)
+_NEW_KEYS = {"other-source-modes", "workers"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -176,7 +178,7 @@ def spec_from_args(args: argparse.Namespace) -> Json:
 def schema_needed(raw: Json) -> int:
     """The lowest schema that has all of a spec, so that older hosts can still take part."""
     joint_ramp = raw.get("measurement") == "ramp" and raw.get("other-sources")
-    is_new = raw.get("measurement") == "diagnose" or joint_ramp or "other-source-modes" in raw
+    is_new = raw.get("measurement") == "diagnose" or joint_ramp or _NEW_KEYS & set(raw)
     return 2 if is_new else 1
 
 

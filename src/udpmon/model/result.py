@@ -157,6 +157,7 @@ class HostFigures:
     mtu: Optional[int] = None
     cpus: Optional[str] = None
     cpu_load: Optional[float] = None
+    worker_loads: Optional[List[float]] = None
     memory_bytes: Optional[int] = None
     buffer_asked: Optional[int] = None
     buffer_granted: Optional[int] = None

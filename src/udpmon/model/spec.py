@@ -95,6 +95,8 @@ class Spec:
     # If the senders' modes differ: that of the first sender, and then of each of the other sources.
     sender_modes: tuple[Mode, ...] = ()
 
+    workers: int | None = None  # at each end; none: as many as the rate needs
+
     # Only `udpmon send` and `udpmon recv` set these. No key of a spec does.
     threads: int = 1  # VDIF threads, which share the mode's channels
     vtp: bool = True

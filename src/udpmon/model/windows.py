@@ -19,7 +19,7 @@ def idle_reason(spec: Spec, start: float, end: float) -> str | None:
     if not windows or any(opens <= start and end <= closes for opens, closes in windows):
         return None
     if windows == (UNBOOKED,):
-        return "Nothing was sent: no circuit is booked for this path."
+        return "Nothing was sent: no circuit is booked for this path, or none that is large enough."
     name = f"reservation {spec.reservation.id}" if spec.reservation.id else "the reservation"
     coming = [window for window in windows if window[1] > start]
     if not coming:

@@ -29,6 +29,7 @@ AnyStep = TypeVar("AnyStep", SenderStep, ReceiverStep)
 
 class Endpoint(abc.ABC):
     role: ClassVar[str]  # as the engine's command line names it
+    workers = 1
 
     def __init__(self, job: Job, plan: Plan, addresses: Addresses, settings: Settings) -> None:
         self.job, self.plan, self.addresses = job, plan, addresses
@@ -84,7 +85,9 @@ class Endpoint(abc.ABC):
         if interface:
             self.facts.interface, self.facts.mtu = interface.interface, interface.mtu
             self.drops.watch([interface.interface_index])
-        self.facts.cpus = cpus.place(self.engine.pid, cpu, self.facts.interface)
+        self.facts.cpus = cpus.place(
+            self.engine.pid, cpu, self.facts.interface, workers=self.workers
+        )
         if self.job.spec.host_counters:
             self._counters = counters.counters(self.facts.interface)
 

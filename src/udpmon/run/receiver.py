@@ -8,7 +8,7 @@ import time
 from dataclasses import replace
 
 from udpmon.base.records import Event
-from udpmon.host import buffers, route
+from udpmon.host import buffers, cores, route
 from udpmon.model.observation import (
     MOST_OUTAGES,
     LogRow,
@@ -24,6 +24,7 @@ from udpmon.model.plan import Plan
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
 from udpmon.model.timeline import Timeline
+from udpmon.run import workers
 from udpmon.run.addresses import Addresses, data_port
 from udpmon.run.endpoint import Endpoint
 from udpmon.run.engine import Settings, nanoseconds
@@ -82,13 +83,16 @@ class Receiver(Endpoint):
         self._leaving = False
         self._port = data_port(plan, self._paths[0], job)
         flows, peak = len(self._paths) * spec.parallel, plan.peak_of(self._paths)
+        self.workers = workers.to_receive(plan, self._paths)
+        packet_rate = float(peak.packet_rate) * cores.largest_share(flows, self.workers)
         settings: Settings = {
             "local": addresses.listen,
             "port": self._port,
             "patience-ns": nanoseconds(BIND_SECONDS),
-            "buffer": spec.buffer_size or buffers.wanted(peak.size, float(peak.packet_rate)),
+            "buffer": spec.buffer_size or buffers.wanted(peak.size, packet_rate),
             "stations": len(self._paths),
             "flows": flows,
+            "workers": self.workers,
             "interval-ns": nanoseconds(float(spec.interval)) if plan.procedure.continuous else None,
             **histogram_settings(spec),
             "check-payload": spec.check_payload,

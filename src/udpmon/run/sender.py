@@ -17,6 +17,7 @@ from udpmon.model.procedure import Step
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
 from udpmon.model.timeline import Timeline
+from udpmon.run import workers
 from udpmon.run.addresses import Addresses, data_port
 from udpmon.run.endpoint import Endpoint
 from udpmon.run.engine import Settings, nanoseconds
@@ -66,6 +67,7 @@ class Sender(Endpoint):
         self._traces: list[Trace] = []
         self._stopping = False
         self._names = Names()
+        self.workers = workers.to_send(plan, path)
         settings: Settings = {
             "peer": addresses.peer,
             "port": data_port(plan, path, job),
@@ -203,6 +205,7 @@ class Sender(Endpoint):
             return
         settings.update(spacing_settings(step.point.packet_rate))
         settings["catch-up-ppm"] = round(self._catch_up(step) * 1e6)
+        settings["workers"] = self.workers
         if self.plan.procedure.continuous:
             settings["interval-ns"] = nanoseconds(float(spec.interval))
         burst_size, burst_gap = step.burst or (spec.burst_size, float(spec.burst_gap))

@@ -6,6 +6,10 @@ TEMPLATES = {
         " {granted:,}. To allow it, run there: sysctl -w net.core.{sysctl}={asked}"
     ),
     "other-cpu": "The {role}, {host}, could not use CPU {cpu}, and ran on {cpus}.",
+    "several-workers": (
+        "{host} sent with {workers} workers, whose packets can crowd each other, so scattered loss"
+        " is harder to place. A run with --workers 1, or a diagnosis, places it."
+    ),
     "no-gso": "{host} has no UDP segmentation offload, so it batched with sendmmsg.",
     "no-kernel-timestamps": "{host} gave no kernel timestamps: gaps include its scheduling delays.",
     "clock-stepped": "The wall clock of {host} was stepped; arrival times are corrected.",
