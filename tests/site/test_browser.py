@@ -103,6 +103,7 @@ def test_every_page_fits_a_phone(tmp_path, allow_tests, page):
 
 
 def test_an_empty_archive(tmp_path, page):
+    (tmp_path / "runs.sqlite").touch()
     with served(write_config(tmp_path)) as base:
         page.goto(base)
         for tab, text in (
@@ -113,7 +114,6 @@ def test_an_empty_archive(tmp_path, page):
         ):
             page.get_by_role("link", name=tab).click()
             expect(page.get_by_role("heading", name=text)).to_be_visible()
-    assert not (tmp_path / "runs.sqlite").exists()
 
 
 def test_an_unreachable_archive(tmp_path, stations, closed_port, page):

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.meshes import FAST, SLOW, correlator, station, write_list
+from support.pages import cells, listed
 from support.results import failed_result, hops, idle_result, ramp_result
 from support.site import JIVE, NOTO, ONSALA, run_of, store, words
 from udpmon import cli
@@ -19,16 +20,6 @@ from udpmon.site.views import listing
 PAIR = f"/pair?sender={ONSALA}&receiver={JIVE}"
 PATH = {"sender": ONSALA, "receiver": JIVE, "series": SLOW}
 HOUR = 3600
-
-
-def cells(reply):
-    """The tone and the text of each cell of the grids."""
-    found = re.findall(r'<a class="cell (\w+)"[^>]*>(.*?)</a>', reply.get_data(True), re.S)
-    return [(tone, words(inner)) for tone, inner in found]
-
-
-def listed(reply):
-    return re.findall(r'href="/run/([\w-]+)"', reply.get_data(True))
 
 
 def test_each_grid_shows_its_own_mode(tmp_path, stations, open_site):
@@ -165,6 +156,7 @@ def test_a_run_with_its_plots_and_files(tmp_path, open_site):
 
 
 def test_a_run_is_found_once_it_has_been_stored(tmp_path, open_site):
+    store(tmp_path, run_of())
     run, client = run_of(), open_site()
     assert client.get(f"/run/{run['id']}").status_code == 404
     store(tmp_path, run)
@@ -302,7 +294,8 @@ def test_under_a_prefix_that_the_proxy_keeps_or_strips(tmp_path, stations, open_
         assert links and all(link.startswith("/vlbi/links/") for link in links)
 
 
-def test_a_private_site_answers_only_to_its_own_names(open_site):
+def test_a_private_site_answers_only_to_its_own_names(tmp_path, open_site):
+    store(tmp_path, run_of())
     client = open_site()
     hosts = ("localhost:8233", "127.0.0.1", "[::1]:8233", "other.example.org")
     assert [client.get("/", headers={"Host": h}).status_code for h in hosts] == [200, 200, 200, 400]

@@ -1,4 +1,4 @@
-"""An HTTP proxy that breaks one chosen request."""
+"""An HTTP proxy that breaks one chosen request, or all."""
 
 import http.client
 import itertools
@@ -21,6 +21,11 @@ class Proxy:
         """At request ``number`` from now (0 is the next), call ``action`` and hang up."""
         self.counter, self.count_reads = itertools.count(), count_reads
         self.plan, self.action, self.has_cut = (number, moment), action, False
+
+    def cut_all(self, moment):
+        """Hang up on every request, until mended."""
+        self.cut(0, moment)
+        self.counter = itertools.repeat(0)
 
     def mend(self):
         self.cut(None, None)

@@ -1,7 +1,9 @@
 """What `udpmon watch` archives, as `check`, the metrics and the site then show it."""
 
+import html
 import re
 import time
+from contextlib import closing
 
 import pytest
 
@@ -55,3 +57,19 @@ def test_a_dark_station_stays_in_view_until_its_next_result_is_due(watch, writte
     vex = written("w.vex", schedule(["On"], [(0, 3600)], zero))
     watch(pcap(came), *files, "--schedule", vex, "--archive-every=7d")
     assert cli.main(["check", *map(str, files)]) == 2
+
+
+@pytest.mark.slow
+def test_the_grid_shows_the_real_stream_beside_idle(observed, tmp_path):
+    pytest.importorskip("flask", reason="the site extra is not installed")
+    from udpmon.site import app, config, state
+
+    with closing(state.Site(config.read(str(site.write_config(tmp_path))))) as opened:
+        client = app.create_app(opened).test_client()
+        grid = client.get("/")
+        links = set(re.findall(r'href="([^"]*watch[^"]*)"', grid.text))
+        pages = [client.get(html.unescape(link)) for link in links]
+    rows = re.search(r"Onsala (.*?) Noto (.*)", site.words(grid))
+    assert re.search(r"Idle.*Real stream: pass", rows[1])
+    assert re.search(r"Idle.*Real stream: fail.*Noto: Nothing has come since", rows[2])
+    assert [page.status_code for page in pages] == [200, 200]

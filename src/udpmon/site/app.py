@@ -49,6 +49,8 @@ def create_app(site: state.Site) -> flask.Flask:
     article.add_template_helpers(app.jinja_env)
     wording.add_template_helpers(app.jinja_env)
     app.before_request(_check_host)
+    app.before_request(_begin_page)
+    app.teardown_request(_end_page)
     app.after_request(_add_headers)
     app.context_processor(account.context)
     app.register_error_handler(HTTPException, _http_error)
@@ -74,6 +76,17 @@ def _check_host() -> flask.Response | None:
         return None
     advice = "This site does not go by that name. Set 'url' in its configuration.\n"
     return flask.Response(advice, 400, mimetype="text/plain")
+
+
+def _begin_page() -> None:
+    if flask.request.endpoint != "listing.download":
+        flask.g.holds_up_exports = True
+        state.current().exports.page_begins()
+
+
+def _end_page(_: BaseException | None) -> None:
+    if flask.g.pop("holds_up_exports", False):
+        state.current().exports.page_ends()
 
 
 def _add_headers(response: flask.Response) -> flask.Response:

@@ -37,6 +37,7 @@ class Directory:
         self.circuits = circuits
         self.fault = fault
         self.stations = mesh.stations if mesh else ()
+        self.labels = {station.address: station.label for station in self.stations}
         self._by_address = {station.address: station for station in self.stations}
 
     def name(self, address: str) -> str:

@@ -42,6 +42,7 @@ class Tick(NamedTuple):
 class Slot(NamedTuple):
     x: float  # of its left edge
     runs: int
+    starts: tuple[float, float]  # of the first and the last of them
     state: str  # of the worst run
     run: Json  # the worst run; of equals, that with most loss, then the newest
     rate_y: tuple[float, float] | None  # of the lowest and the highest wire rate
@@ -111,6 +112,7 @@ def chart(runs: Sequence[Json], since: float, until: float) -> Chart:
             Slot(
                 100 * index / SLOTS,
                 len(group),
+                (start_unix(group[-1]), start_unix(group[0])),
                 _state(worst),
                 worst,
                 (rate_y(min(rates)), rate_y(max(rates))) if rates else None,

@@ -16,6 +16,7 @@ from udpmon.site import grids
 from udpmon.site.access import Logins
 from udpmon.site.config import Config, Testing
 from udpmon.site.directory import Directory, Watcher
+from udpmon.site.exports import Exports
 from udpmon.site.launch import local, pscheduler
 from udpmon.site.launch.jobs import Jobs
 
@@ -27,9 +28,9 @@ _TASKS_AT_ONCE = 8
 class Site:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.archive = open_archive(
-            config.archive or default_location(), timeout_s=_ARCHIVE_TIMEOUT_S, missing_ok=True
-        )
+        location = config.archive or default_location()
+        self.archive = open_archive(location, timeout_s=_ARCHIVE_TIMEOUT_S)
+        self.exports = Exports()
         self.watcher = Watcher(config.stations)
         self.logins: Logins | None = None
         self.jobs: Jobs | None = None

@@ -6,31 +6,37 @@ import math
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Iterable, NamedTuple, Sequence, Tuple
+from typing import Iterable, Mapping, NamedTuple, Sequence, Tuple
 
 from udpmon.base import jsonio
 from udpmon.network.model import Station
+from udpmon.site.arcs import Arc, Point, draw
 from udpmon.site.grids import Cell
 
-Point = Tuple[float, float]
 Box = Tuple[float, float, float, float]  # left, top, right, bottom
 
 _LEAST_SPAN_DEGREES = 12
 _MARGIN = 1.35
-_LOOP = 50
+# Stations within this share of the picture's width of one of them get a picture of their own.
+_CROWDED_SHARE = 0.09
+_LEAST_CROWD = 3
+_MOST_CLOSE_UPS = 3
+_LEAST_ZOOM = 2.5
 _LETTER_WIDTH, _LINE_HEIGHT, _LABEL_GAP = 8.0, 15, 9
 
 
 class Pin(NamedTuple):
     station: Station
     at: Point
-    label_at: Point  # the left end of its baseline
+    label_at: Point | None  # the left end of its baseline; None if a close-up names it
 
 
-class Arc(NamedTuple):
-    cell: Cell
-    outline: str  # SVG path data
-    sign_at: Point
+class Frame(NamedTuple):
+    """Where a close-up is."""
+
+    box: Box
+    label: str
+    label_at: Point
 
 
 class Picture(NamedTuple):
@@ -39,29 +45,93 @@ class Picture(NamedTuple):
     land: str  # SVG path data
     pins: list[Pin]
     arcs: list[Arc]
+    frames: list[Frame]
 
 
-def picture(stations: Iterable[Station], cells: Sequence[Cell], width: int, height: int) -> Picture:
-    """The stations that have a position, of which there must be one, and their paths."""
-    places = {
+def pictures(
+    stations: Iterable[Station], cells: Sequence[Cell], width: int, height: int
+) -> list[Picture]:
+    """All the stations, and then a close-up of each place where they crowd together."""
+    stations = list(stations)
+    crowds = _crowds(_places(stations), width, height)
+    close_ups = [picture(crowd, cells, width, height) for crowd in crowds]
+    return [picture(stations, cells, width, height, crowds), *close_ups]
+
+
+def picture(
+    stations: Iterable[Station],
+    cells: Sequence[Cell],
+    width: int,
+    height: int,
+    crowds: Sequence[Sequence[Station]] = (),
+) -> Picture:
+    """The stations that have a position, of which there must be one, and their paths.
+
+    A crowd's names, and the paths within it, are left to its close-up.
+    """
+    places = _places(stations)
+    view = _View(list(places.values()), width, height)
+    points = {station.address: view.station(place) for station, place in places.items()}
+    crowd_of = {station.address: n for n, crowd in enumerate(crowds) for station in crowd}
+    shown = [
+        cell
+        for cell in cells
+        if {cell.sender, cell.receiver} <= points.keys()
+        and crowd_of.get(cell.sender, -1) != crowd_of.get(cell.receiver)
+    ]
+    arcs = draw(shown, points)
+    boxes = [_around([points[station.address] for station in crowd]) for crowd in crowds]
+    taken = [*boxes, *(_square(point, 7) for point in points.values())]
+    taken += [_square(arc.sign_at, 8) for arc in arcs]
+
+    def label(text: str, beside: Point) -> Point:
+        taken.append(_label_box(text, beside, taken, width))
+        return taken[-1][0], taken[-1][3] - 3
+
+    frames = [
+        Frame(box, f"Close-up {n}", label(f"Close-up {n}", ((box[0] + box[2]) / 2, box[1] + 6)))
+        for n, box in enumerate(boxes, 1)
+    ]
+    pins = []
+    for station in sorted(places, key=lambda station: station.receives):
+        at = points[station.address]
+        pins.append(
+            Pin(station, at, None if station.address in crowd_of else label(station.name, at))
+        )
+    return Picture(width, height, _land(view), pins, arcs, frames)
+
+
+def _places(stations: Iterable[Station]) -> dict[Station, Point]:
+    return {
         station: (station.longitude, station.latitude)
         for station in stations
         if station.longitude is not None and station.latitude is not None
     }
+
+
+def _crowds(places: Mapping[Station, Point], width: int, height: int) -> list[list[Station]]:
+    """The largest groups of close neighbours that a picture of their own would spread out."""
     view = _View(list(places.values()), width, height)
-    points = {station.address: view.station(place) for station, place in places.items()}
-    arcs = [
-        _arc(cell, points[cell.sender], points[cell.receiver])
-        for cell in reversed(cells)  # the worst are drawn last, on top
-        if cell.sender in points and cell.receiver in points
-    ]
-    taken = [_square(point, 7) for point in points.values()]
-    taken += [_square(arc.sign_at, 8) for arc in arcs]
-    pins = []
-    for station in sorted(places, key=lambda station: station.receives):
-        taken.append(_label_box(station.name, points[station.address], taken, width))
-        pins.append(Pin(station, points[station.address], (taken[-1][0], taken[-1][3] - 3)))
-    return Picture(width, height, _land(view), pins, arcs)
+    left = {station: view.station(place) for station, place in places.items()}
+    crowds: list[list[Station]] = []
+    while left and len(crowds) < _MOST_CLOSE_UPS:
+        groups = (
+            [one for one, at in left.items() if math.dist(at, centre) < _CROWDED_SHARE * width]
+            for centre in left.values()
+        )
+        crowd = max(groups, key=len)
+        if len(crowd) < _LEAST_CROWD:
+            break
+        if _View([places[one] for one in crowd], width, height).scale > _LEAST_ZOOM * view.scale:
+            crowds.append(crowd)
+        for station in crowd:
+            del left[station]
+    return crowds
+
+
+def _around(points: Sequence[Point]) -> Box:
+    xs, ys = zip(*points)
+    return round(min(xs) - 8), round(min(ys) - 8), round(max(xs) + 8), round(max(ys) + 8)
 
 
 class _View:
@@ -113,21 +183,6 @@ def _land(view: _View) -> str:
                 points = (view.project(x + turn, y) for x, y in zip(longitudes, latitudes))
                 outlines.append("M" + " ".join(f"{x:g},{y:g}" for x, y in points) + "Z")
     return "".join(outlines)
-
-
-def _arc(cell: Cell, start: Point, end: Point) -> Arc:
-    """The line of one path, bent to its left so that the two directions of a pair lie apart."""
-    (x0, y0), (x2, y2) = start, end
-    length = math.hypot(x2 - x0, y2 - y0)
-    left = ((y2 - y0) / length, (x0 - x2) / length) if length else (0.0, -1.0)
-    # Between close neighbours it loops out, or the stations would hide its sign.
-    bend = max(length * 0.15, _LOOP - length)
-    x1, y1 = (x0 + x2) / 2 + left[0] * bend, (y0 + y2) / 2 + left[1] * bend
-    # Nearer the sender, since paths crowd together at a correlator.
-    along = 0.4
-    weights = ((1 - along) ** 2, 2 * along * (1 - along), along**2)
-    x, y = (sum(w * v for w, v in zip(weights, axis)) for axis in ((x0, x1, x2), (y0, y1, y2)))
-    return Arc(cell, f"M{x0},{y0}Q{x1:.1f},{y1:.1f} {x2},{y2}", (round(x, 1), round(y, 1)))
 
 
 def _label_box(name: str, at: Point, taken: Sequence[Box], width: int) -> Box:

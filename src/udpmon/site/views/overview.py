@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections import Counter
-from typing import NamedTuple
 
 import flask
 
-from udpmon.base.windows import Window
-from udpmon.network.model import Booking, Station
-from udpmon.site import state, worldmap
+from udpmon.site import agenda, grids, state, worldmap
 from udpmon.site.grids import Cell
 
 pages = flask.Blueprint("overview", __name__)
 
 _MAP_SIZES = {"wide": (1100, 620), "narrow": (360, 440)}
-_SHOWN_AFTER_END_S = 7 * 86400
-
-
-class Entry(NamedTuple):
-    """A reservation, or with no booking an observation."""
-
-    station: Station
-    window: Window | None
-    booking: Booking | None
-    peer: Station | None
+_RELOAD_S = 60
 
 
 @pages.route("/")
@@ -38,7 +25,8 @@ def grid() -> tuple[str, int]:
         "grid.html",
         board=board,
         tally=Counter(cell.judgement.label for cell in cells),
-        troubled=[cell for cell in cells if cell.needs_attention],
+        troubled=grids.worst_first(c for c in (*cells, *board.streams) if c.needs_attention),
+        reload_s=_reload_s(cells),
         max_age_s=site.max_age_s(directory),
         now=time.time(),
     )
@@ -62,7 +50,8 @@ def world() -> tuple[str, int]:
         board=board,
         series=series,
         cells=cells,
-        pictures={name: worldmap.picture(placed, cells, *size) for name, size in sizes.items()},
+        reload_s=_reload_s(board.cells()),
+        pictures={name: worldmap.pictures(placed, cells, *size) for name, size in sizes.items()},
         unplaced=[station.name for station in directory.stations if station.latitude is None],
     )
     return page, 503 if board.fault else 200
@@ -70,24 +59,17 @@ def world() -> tuple[str, int]:
 
 @pages.route("/reservations")
 def reservations() -> str:
-    stations, now = state.directory().stations, time.time()
-    by_id = {station.id: station for station in stations}
-    booked = [
-        Entry(station, booking.window, booking, by_id.get(booking.peer or ""))
-        for station in stations
-        for booking in station.reservations
-    ]
-    observing = [Entry(one, window, None, None) for one in stations for window in one.observing]
+    mesh, now = state.directory().mesh, time.time()
     return flask.render_template(
-        "reservations.html", booked=_agenda(booked, now), observing=_agenda(observing, now), now=now
+        "reservations.html",
+        booked=agenda.bookings(mesh, now) if mesh else [],
+        limits=agenda.limits(mesh, now) if mesh else [],
+        observing=agenda.observations(mesh, now) if mesh else [],
+        now=now,
+        reload_s=_RELOAD_S,
     )
 
 
-def _agenda(entries: list[Entry], now: float) -> list[Entry]:
-    """The entries to show: current and future ones by start, then permanent, then ended ones."""
-
-    def order(entry: Entry) -> tuple[bool, float]:
-        return (entry.window[1] <= now, entry.window[0]) if entry.window else (False, math.inf)
-
-    oldest = now - _SHOWN_AFTER_END_S
-    return sorted((one for one in entries if not one.window or one.window[1] > oldest), key=order)
+def _reload_s(cells: list[Cell]) -> int:
+    max_age_s = state.current().max_age_s(state.directory())
+    return grids.reload_s((cell.judgement for cell in cells), max_age_s, _RELOAD_S)

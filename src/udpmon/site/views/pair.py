@@ -14,7 +14,7 @@ from udpmon.base.errors import InputError
 from udpmon.base.jsonio import Json
 from udpmon.base.units import parse_duration
 from udpmon.model.modes import parse_mode
-from udpmon.site import history, state
+from udpmon.site import grids, history, state
 from udpmon.views.check.judge import CLOCK_ALLOWANCE_S, Judgement, judge
 from udpmon.views.sentences import sentence
 from udpmon.why.course import describe, follow
@@ -25,6 +25,7 @@ pages = flask.Blueprint("pair", __name__)
 PERIODS = {"24h": "Day", "7d": "Week", "30d": "Month", "365d": "Year"}
 _DEFAULT_PERIOD = "7d"
 _RECENT_RUNS = 6
+_RELOAD_S = 300  # A reload loses the place of someone who uses the keyboard.
 
 
 class Direction(NamedTuple):
@@ -36,6 +37,7 @@ class Direction(NamedTuple):
     chart: history.Chart | None
     failing: list[str]  # sentences that say since when, if the last conclusive run failed
     reroutes: history.Reroutes
+    diagnosis: Json | None  # the latest, in any mode
 
 
 @pages.route("/pair")
@@ -54,6 +56,10 @@ def page() -> str:
     modes = _modes(newest, ways)
     series = _chosen(asked, modes)
     latest = {(run["sender"], run["receiver"]): run for run in newest if run["series"] == series}
+    standings = grids.judged(site.archive, list(latest.values()), now, max_age_s)
+    judgements = {each.key[:2]: each.judgement for each in standings}
+    diagnoses = (run for run in reversed(newest) if run["measurement"] == "diagnose")
+    diagnosed = {(run["sender"], run["receiver"]): run for run in diagnoses}
     queries = {way: Query(*way, series, since=since, until=now + CLOCK_ALLOWANCE_S) for way in ways}
     runs = {
         way: list(site.archive.summaries(queries[way])) if way in latest else [] for way in ways
@@ -66,11 +72,12 @@ def page() -> str:
         Direction(
             *way,
             latest.get(way),
-            judge(latest.get(way), now, max_age_s),
+            judgements.get(way) or judge(None, now, max_age_s),
             runs[way][:_RECENT_RUNS],
             history.chart(runs[way], left, now) if runs[way] else None,
             _failing(queries[way], runs[way], now, max_age_s) if way in latest else [],
             history.reroutes(runs[way], left, now),
+            diagnosed.get(way),
         )
         for way in ways
     ]
@@ -84,6 +91,8 @@ def page() -> str:
         period=period,
         periods={**PERIODS, period: PERIODS.get(period, period)},
         directions=directions,
+        now=now,
+        reload_s=grids.reload_s(judgements.values(), max_age_s, _RELOAD_S),
     )
 
 

@@ -11,19 +11,26 @@ import jinja2
 from udpmon.archive.runs import start_unix
 from udpmon.base.formatting import format_duration, format_rate, format_time
 from udpmon.base.jsonio import Json
-from udpmon.site import state
-from udpmon.views import figures, states, summary
+from udpmon.base.times import iso_time
+from udpmon.model.series import WITH
+from udpmon.model.watched import is_watch_series, watch_series
+from udpmon.site import history, state
+from udpmon.views import figures, names, states, summary
 
 
 def add_template_helpers(environment: jinja2.Environment) -> None:
     helpers: dict[str, Any] = {
         "run_url": run_url,
         "pair_url": pair_url,
+        "slot_url": slot_url,
         "listed_figures": figures.listed,
     }
     environment.globals.update(helpers)
     environment.filters.update(
         station=lambda address: state.directory().name(address),
+        named=lambda text: names.in_sentence(text, state.directory().labels),
+        series=series_name,
+        others=lambda series: " and others" * (WITH in series),
         state=states.label,
         reason=lambda run: next(iter(summary.reasons(run)), ""),
         span=lambda seconds: format_duration(round(seconds)).replace(" ", "\N{NO-BREAK SPACE}"),
@@ -46,6 +53,19 @@ def pair_url(sender: str, receiver: str, series: str | None, period: str | None 
     return flask.url_for(
         "pair.page", sender=sender, receiver=receiver, series=series, period=period
     )
+
+
+def slot_url(slot: history.Slot) -> str:
+    """The address of a slot's one run, or of the list of its runs."""
+    if slot.runs == 1:
+        return run_url(slot.run)
+    filters = {key: slot.run[key] for key in ("sender", "receiver", "series")}
+    filters.update(zip(("from", "to"), (iso_time(math.floor(start)) for start in slot.starts)))
+    return flask.url_for("listing.page", **filters)
+
+
+def series_name(series: str) -> str:
+    return series.replace(watch_series(), "real stream") if is_watch_series(series) else series
 
 
 def sentence(message: str) -> str:

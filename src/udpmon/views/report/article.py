@@ -33,7 +33,8 @@ _HEADLINES = (
     ("Queue", "{bursts.buffer-packets:packets}", "or more"),
     ("Highest wire rate", "{sweep:if}{wire-rate:rate}", "of any step"),
     ("Wire rate", "{steady:if}{wire-rate:rate}", "of {offered.wire-rate:rate} offered"),
-    ("Loss", "{packets.lost:unless}None", "below {bounds.loss:percent-bound} at 95 % confidence"),
+    ("Loss", "{bounds.loss:if}None", "below {bounds.loss:percent-bound} at 95 % confidence"),
+    ("Loss", "{packets.lost:unless}None", "of {packets.sent:count} packets"),
     ("Loss", "{packets.loss:percent}", "{packets.lost:count} of {packets.sent:count} packets"),
     ("Reordered", "{packets.reordered:count}", "of {packets.received:count} received"),
     ("Delay variation", "{delay-variation.p999-us:us}", "99.9th percentile"),
@@ -117,6 +118,13 @@ def _micro(text: str) -> str:
 def _headlines(result: Json) -> list[Headline]:
     if not lookup(result, "packets.sent") and "latency" not in result:
         return []
+    paths = items(result, "paths")
+    if len({path.get("receiver") for path in paths}) > 1:  # It went both ways.
+        return [
+            headline._replace(label=f"{headline.label} to {names.end(path, 'receiver')}")
+            for path in paths
+            for headline in _headlines({**path, "measurement": result["measurement"]})[:2]
+        ]
     steady = result["measurement"] == "stream" and "bursts" not in result
     view = {
         **figures.at_a_glance(result),

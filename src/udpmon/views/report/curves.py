@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from udpmon.base.formatting import format_count, format_number, format_percent
 from udpmon.base.jsonio import Json, lookup
-from udpmon.views import states
+from udpmon.views import names, states
 from udpmon.views.phrases import items
 from udpmon.views.report.canvas import BLUE, GREY, INK, RED, curve, literal, logarithmic
 
@@ -114,7 +114,7 @@ def paths(axes: Axes, result: Json) -> None:
         text = states.NOT_MEASURED if loss is None else format_percent(loss)
         axes.text(100 * (loss or 0), place, f"\N{NO-BREAK SPACE}{text}", va="center")
     axes.set_yticks(places)
-    axes.set_yticklabels([literal(part.get("sender", "")[:28]) for part in parts])
+    axes.set_yticklabels([literal(names.end(part, "sender")[:28]) for part in parts])
     axes.invert_yaxis()
     axes.grid(False, axis="y")
     worst = max(loss or 0 for loss in losses)

@@ -7,6 +7,7 @@ from typing import Callable, NamedTuple
 from matplotlib.axes import Axes
 
 from udpmon.base.jsonio import Json, lookup
+from udpmon.views import names
 from udpmon.views.phrases import items, moment
 from udpmon.views.report import canvas, curves, histograms, timeline
 
@@ -20,9 +21,9 @@ class Plot(NamedTuple):
 
     def image(self, result: Json, file_format: str, alone: bool = False) -> bytes:
         """Draw the plot. With ``alone`` it gets a heading that says which run it shows."""
-        heading = (
-            f"{self.title}: {result['sender']} to {result['receiver']}, {moment(result['start'])}"
-        )
+        ends = " to ".join(names.end(result, end) for end in ("sender", "receiver"))
+        ends += " and other paths" if "paths" in result else ""
+        heading = f"{self.title}: {ends}, {moment(result['start'])}"
         return canvas.image(
             lambda axes: self.draw(axes, result), file_format, heading if alone else ""
         )
