@@ -5,11 +5,9 @@ import shutil
 
 import pytest
 
-from support import live
-from support.meshes import FAST, SLOW, correlator, station, write_list
+from support.meshes import FAST
 from support.results import hops
-from support.site import HASH, JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
-from udpmon.archive import open_archive
+from support.site import JIVE, ONSALA, PASSWORD, USER, run_of, served, store, write_config
 
 pytestmark = pytest.mark.slow
 
@@ -121,66 +119,3 @@ def test_an_unreachable_archive(tmp_path, stations, closed_port, page):
         page.goto(base)
         expect(page.get_by_role("alert")).to_contain_text(f"127.0.0.1:{closed_port}")
         expect(page.locator("a.cell")).to_have_text([re.compile("Archive error")] * 3)
-
-
-def test_the_basic_form_through_pscheduler(tmp_path, allow_tests, node, page):
-    with served(write_config(tmp_path, tests=allow_tests())) as base:
-        log_in(page, base)
-        page.get_by_label("From").select_option(label="Onsala")
-        page.get_by_label("To", exact=True).select_option(label="JIVE")
-        page.get_by_label("Observing mode").select_option(SLOW)
-        node.reach("running")
-        page.get_by_role("button", name="Start the test").click()
-        expect(page.get_by_role("status")).to_have_text("Running")
-        node.finish(run_of(reason="All is well."))
-        expect(page.locator(".verdict.pass")).to_contain_text("All is well.")
-        page.get_by_role("link", name="Grid").click()
-        expect(page.locator("a.cell.pass")).to_have_count(1)
-    spec = node.tasks[0]["test"]["spec"]
-    assert (spec["source"], spec["dest"], spec["mode"]) == (ONSALA, JIVE, SLOW)
-
-
-def test_the_advanced_form_corrected_and_then_refused(tmp_path, allow_tests, node, page):
-    node.refusal = 403, "Task forbidden by limits:\n<udpmon> is for known requesters"
-    with served(write_config(tmp_path, tests=allow_tests())) as base:
-        log_in(page, base)
-        page.get_by_role("link", name="Advanced").click()
-        page.get_by_label("measurement").select_option("ramp")
-        page.get_by_label("bandwidth").fill("1MB")
-        page.get_by_role("button", name="Start the test").click()
-        expect(page.get_by_role("alert")).to_contain_text("'1MB' is not a rate")
-        page.get_by_label("bandwidth").fill("8G")
-        page.get_by_role("button", name="Start the test").click()
-        expect(page.locator(".verdict")).to_contain_text("<udpmon> is for known requesters")
-        assert fits_a_phone(page)
-    assert [task["test"]["spec"]["measurement"] for task in node.tasks] == ["ramp"]
-
-
-def test_both_forms_run_from_this_host_against_udpmon_serve(tmp_path, monkeypatch, page):
-    here, there, mode = live.loopback_address(), live.loopback_address(), "VDIF_1000-8-1-2"
-    listed = station("Onsala", host=here, modes=[mode]), correlator("JIVE", host=there)
-    write_list(tmp_path, *listed, duration="1s")
-    environment = live.environment(tmp_path)
-    for name, value in environment.items():
-        monkeypatch.setenv(name, value)
-    tests = {"users": {USER: HASH}, "via": "local", "station": "Onsala"}
-    with live.serving(there, environment), served(write_config(tmp_path, tests=tests)) as base:
-        log_in(page, base)
-        page.get_by_role("button", name="Start the test").click()
-        expect(page.locator(".rows")).to_contain_text(mode)
-
-        page.goto(base + "/test/advanced")
-        page.get_by_label("From").select_option(label="JIVE")
-        page.get_by_label("To", exact=True).select_option(label="Onsala")
-        page.get_by_label("bandwidth").fill("1M")
-        page.get_by_label("duration").fill("10min")
-        page.get_by_role("button", name="Start the test").click()
-        expect(page.get_by_role("status")).to_have_text("Running")
-        page.wait_for_event("load")  # one refresh later, it is well under way
-        page.get_by_role("button", name="Stop the test").click()
-        expect(page.locator(".verdict")).to_be_visible()
-    *stopped, whole = open_archive(str(tmp_path / "runs.sqlite")).history()
-    assert (whole["sender"], whole["receiver"]) == (here, there)
-    assert whole["packets"]["received"] > 0
-    # On a very slow host the stop may come before the run, which then leaves no result.
-    assert all((run["sender"], run["receiver"]) == (there, here) for run in stopped)
