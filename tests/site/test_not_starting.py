@@ -1,5 +1,6 @@
 """Tests that must not start, or must stop, and what the form then says."""
 
+import html
 import re
 import time
 
@@ -95,6 +96,7 @@ def test_every_wrong_field_is_marked_at_once_in_the_forms_words(client):
         ({"mode": SLOW, "bandwidth": "1G", "count": "x"}, {}),
         ({"reservation-capacity": "10", "duration": "x"}, {"mode": SLOW}),
         ({"bandwidth": "x"}, {"reservation-capacity": "10M"}),
+        ({"count": "5", "spacings": "8"}, {"measurement": "ramp"}),
         ({"bandwidth": "10"}, {"duration": "5s"}),
         ({"other-sources": "noto", "bidirectional": "on"}, {"bandwidth": "1M"}),
         ({"other-sources": "jive"}, {"mode": SLOW, "other-source-modes": FAST}),
@@ -133,6 +135,15 @@ def test_a_refusal_leads_back_to_the_filled_form_and_costs_no_turn(client, node)
         assert typed(client.get(started.location, follow_redirects=True)) == {"bandwidth": "8 G"}
     node.refusal = None
     assert [submit(client).status_code for _ in range(3)] == [303, 303, 429]
+
+
+def test_a_busy_site_says_whose_test_is_in_the_way(open_site, allow_tests):
+    client = open_site(tests=allow_tests())
+    log_in(client)
+    *started, refused = (submit(client, bandwidth="1M") for _ in range(9))
+    assert {reply.status_code for reply in started} == {303}
+    assert (refused.status_code, typed(refused)) == (429, {"bandwidth": "1M"})
+    assert f"{USER}'s lasts until about" in alert(refused)
 
 
 @pytest.mark.parametrize("how", ["lapsed", "restarted"])
@@ -182,7 +193,9 @@ def test_a_form_that_is_sent_twice_starts_one_test(client, node):
         ("/test", {"mode": FAST}, f"Onsala to JIVE only in {SLOW}, so the grid has no cell"),
         ("/test/advanced", {"reverse": "on"}, "does not test JIVE to Onsala"),
         ("/test/advanced", {"parallel": "2"}, f"{SLOW}+flows=2, so the grid has no cell"),
-        ("/test/advanced", {"loss-fail": "50%"}, "judged by your loss-warn and loss-fail"),
+        ("/test/advanced", {"loss-fail": "50%"}, "but your loss-fail may give it another verdict"),
+        ("/test/advanced", {"data-port": "6000"}, "but your data-port may give"),
+        ("/test/advanced", {"count": "10"}, "but your count may give"),
     ],
 )
 def test_a_run_that_the_grid_will_not_show_as_usual(client, node, address, fields, caution):
@@ -190,7 +203,9 @@ def test_a_run_that_the_grid_will_not_show_as_usual(client, node, address, field
     reply = client.post(address, data=form)
     assert caution in alert(reply) and not node.tasks
     accepted = re.search('name="accepted" value="(.*?)"', reply.get_data(True))[1]
-    assert client.post(address, data={**form, "accepted": accepted}).status_code == 303
+    assert (
+        client.post(address, data={**form, "accepted": html.unescape(accepted)}).status_code == 303
+    )
 
 
 def test_a_diagnosis_from_the_basic_form_takes_its_own_time(client, node):

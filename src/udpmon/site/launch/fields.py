@@ -93,9 +93,11 @@ def sift(
             blamed = [subject[1]]
             faults.append(Fault(_reworded(text[subject.end() :]), tuple(blamed)))
         else:
-            causes = [name for name in sound if complaint(_without(sound, [name])) != text]
+            causes = _named(text, sound) or [
+                name for name in sound if complaint(_without(sound, [name])) != text
+            ]
             # The measurement only decides what the other fields mean.
-            blamed = _named(text, sound) or [n for n in causes if n != "measurement"] or causes
+            blamed = [name for name in causes if name != "measurement"] or causes
             # A field that only lacks one which was left out has no fault of its own.
             if not _named(text, _without(typed, list(sound))):
                 faults.append(Fault(_reworded(text), tuple(blamed)))

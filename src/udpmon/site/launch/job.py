@@ -68,8 +68,8 @@ class Job:
 
     def time_left(self, now: float) -> Window:
         """When it may still send."""
-        start, end = self.window or (now, now + plan.build(self.spec).slot_seconds)
-        return max(start, now), max(end, now)
+        start = self.window[0] if self.window else now
+        return max(start, now), max(start + plan.build(self.spec).slot_seconds, now)
 
     def share_done(self, now: float) -> float | None:
         """How far the test has come by the clock, from 0 to 1, or None before it begins."""

@@ -18,6 +18,16 @@ from udpmon.network.paths import between
 from udpmon.network.restrictions import first_misfit
 from udpmon.site.launch.fields import Fault
 
+# These keys leave the series as it is.
+_SWAY_THE_VERDICT = (
+    "loss-warn",
+    "loss-fail",
+    "data-port",
+    "buffer-size",
+    "sender-cpu",
+    "receiver-cpu",
+)
+
 
 def paths(spec: Spec, mesh: Mesh) -> list[Path]:
     """One for each sender. The way back of a bidirectional test has the same restrictions."""
@@ -57,12 +67,9 @@ def cell(spec: Spec, mesh: Mesh) -> Cell | None:
 def caution(spec: Spec, mesh: Mesh) -> str | None:
     """What the user should know before the test starts, if it is not what the grid would run."""
     shown, path = cell(spec, mesh), paths(spec, mesh)[0]
-    if shown and (shown.spec.loss_warn, shown.spec.loss_fail) != (spec.loss_warn, spec.loss_fail):
-        return (
-            f"Everyone will see this run in the cell of {path}, judged by your loss-warn and"
-            " loss-fail and not by those of the station list."
-        )
-    if shown or not spec.mode or spec.measurement != "stream":
+    if shown:
+        return _unlike(spec, shown)
+    if not spec.mode or spec.measurement != "stream":
         return None  # The forms say that only a stream in a mode can have a cell.
     modes = [each.mode for each in mesh.cells() if each.path == path]
     if not modes:
@@ -72,6 +79,18 @@ def caution(spec: Spec, mesh: Mesh) -> str | None:
     else:
         why = f"The station list tests {path} only in {' and '.join(modes)}"
     return f"{why}, so the grid has no cell for this run. It will be under Archive."
+
+
+def _unlike(spec: Spec, shown: Cell) -> str | None:
+    keys = [key for key in _SWAY_THE_VERDICT if spec.raw.get(key) != shown.spec.raw.get(key)]
+    if plan.build(spec).warnings() and not plan.build(shown.spec).warnings():
+        keys += [key for key in ("duration", "count") if key in spec.raw]
+    if not keys:
+        return None
+    return (
+        f"Everyone will see this run in the cell of {shown.path}, but your {' and '.join(keys)}"
+        " may give it another verdict than the station list's own test would get."
+    )
 
 
 def _station(mesh: Mesh, address: str) -> Station:

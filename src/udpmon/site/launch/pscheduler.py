@@ -1,4 +1,4 @@
-"""Run a test as a task of the source's pScheduler."""
+"""Run a test as a task of the source's pScheduler, if the station list's hosts have one."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _WHERE_TO_TRUST = "as tests.verify-tls in the site's configuration"
 
 
 def run(job: Job, verify_tls: bool | str) -> Json:
-    if job.mesh.settings.via == "serve":  # Its hosts have no pScheduler.
+    if job.mesh.settings.via == "serve":
         return local.direct(job)
 
     def show(status: task.Status) -> None:
