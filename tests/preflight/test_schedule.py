@@ -158,8 +158,9 @@ def test_the_list_settles_only_what_was_assumed(read, tmp_path, keywords, listed
         PLAIN.encode().replace(b"$MODE;", b"* J\xfcrgen \0\0\n$MODE;"),
         PLAIN.encode("utf-16"),
         PLAIN.encode("utf-8-sig"),
+        PLAIN.replace(";", ";\0"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_the_layout_does_not_matter(read, rewritten):
     assert read(rewritten) == read(PLAIN)
@@ -172,6 +173,8 @@ def test_the_layout_does_not_matter(read, rewritten):
         ("mode = main;", "mode = main", "end it with ';'"),
         ("station = On", "station = Xx", "STATION defines no 'Xx'"),
         ("ref $FREQ = ofOn", "ref $FREQ = gone", "FREQ defines no 'gone'"),
+        ("station = On", "late station = On", "'late station' is not a keyword"),
+        ("ref $FREQ = ofOn", "# ref $FREQ = ofOn", "is not a keyword"),
         ("2099y075d", "2099y375d", "is not a time"),
         ("On : 0 sec : 600 sec", "On : 0 sec : 600 ft", "needs a value like '16 sec'"),
         ("On : 0 sec : 600 sec", "On : 0 sec : 1e40 sec", "check that"),
@@ -192,6 +195,12 @@ def test_a_file_that_is_cut_off_anywhere_says_so():
     for length in range(len("VEX_rev"), len(PLAIN.rstrip())):
         with pytest.raises(InputError, match=r"line \d+: .*cut off"):
             parse(PLAIN[:length], "")
+
+
+def test_a_misspelt_line_of_a_scan_is_named():
+    line = PLAIN[: PLAIN.index("station = On")].count("\n") + 1
+    (note,) = parse(PLAIN.replace("station = On", "staton = On"), "").notes
+    assert note.startswith(f"Line {line}: a scan has no 'staton'")
 
 
 def test_a_cut_between_scans_shows_against_the_nominal_stop():

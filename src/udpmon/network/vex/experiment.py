@@ -29,6 +29,7 @@ _SECONDS: Mapping[str, int | Fraction] = {
     "day": 86400,
     "msec": Fraction(1, 1000),
 }
+_SCAN_KEYS = ("start", "mode", "source", "station", "data_transfer", "intent", "pointing_offset")
 _SETUP_BLOCKS = ("$FREQ", "$TRACKS", "$BITSTREAMS", "$DATASTREAMS")
 
 
@@ -157,13 +158,19 @@ class _Schedule:
         names = [each.fields()[0] for one in about for each in one.all("exper_name")]
         found = Experiment([*names, *(one.name for one in about), default_name][0], stations)
         stops = [_epoch(each) for one in about for each in one.all("exper_nominal_stop")]
+        unknown = {
+            each.key: f"Line {each.line}: a scan has no {quoted(each.key)}, so it was left out."
+            for scan in reversed(self._scans)
+            for each in scan.statements
+            if each.key not in _SCAN_KEYS
+        }
+        notes = list(unknown.values())[-5:]
         if stops and stops[0] > found.window[1] + 600:
-            note = (
+            notes.append(
                 f"The last scan ends at {format_time(found.window[1])}, but the experiment at "
                 f"{format_time(stops[0])}. Check that the file is not cut off."
             )
-            return replace(found, notes=(note,))
-        return found
+        return replace(found, notes=tuple(notes))
 
     def _add_scan(self, scan: Definition, scans: dict[str, list[Scan]]) -> None:
         starts, modes = scan.all("start"), scan.all("mode")

@@ -14,6 +14,9 @@ _QUOTED = re.compile(_STRING, re.DOTALL)
 _FIELD = re.compile(rf"\s*({_STRING}\s*|[^:]*):", re.DOTALL)
 _LITERAL = re.compile(r"start_literal\s*\(([^()]*)\)")
 _QUANTITY = re.compile(r"([+-]?(?:\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})(?:[eE][+-]?\d\d?)?)\s*(\S*)")
+_KEY = re.compile(r"(?:ref ?\$)?[\w/-]+", re.ASCII)
+# In these, a statement that is lost would change a station's rate or times.
+_BLOCKS_READ = "$GLOBAL $MODE $STATION $FREQ $TRACKS $BITSTREAMS $DATASTREAMS $SCHED".split()
 _CUT_OFF = "the file may be cut off, so fetch it again"
 
 
@@ -106,10 +109,14 @@ def blocks(text: str) -> Blocks:
     found: Blocks = {}
     block: list[Definition] = [Definition(1, "", [])]
     inside: Definition | None = None
-    is_scan = False
-    for statement in statements(text):
+    is_scan = is_read = False
+    for statement in statements(text.replace("\0", " ")):
         word, _, name = statement.key.partition(" ")
         if word not in ("def", "scan", "enddef", "endscan") and not word.startswith("$"):
+            if is_read and not _KEY.fullmatch(statement.key):
+                raise statement.fault(
+                    f"{quoted(statement.key)} is not a keyword; begin a comment with '*'"
+                )
             (inside or block[0]).statements.append(statement)
             if word == "VEX_rev" and not re.match(r"[12]\b", statement.value):
                 raise statement.fault(f"VEX {quoted(statement.value)} is not 1.5 or 2, as is read")
@@ -121,6 +128,7 @@ def blocks(text: str) -> Blocks:
             raise statement.fault(f"scan {inside.name} of line {inside.line} has no endscan")
         inside, is_scan = None, word == "scan"
         if word.startswith("$"):
+            is_read = word in _BLOCKS_READ
             block = found.setdefault(word, [Definition(statement.line, "", [])])
         elif word in ("def", "scan"):
             inside = Definition(statement.line, name, [])
