@@ -53,7 +53,7 @@ def program():
 
 
 def wait_for_port(host, protocol, port):
-    live.wait_for(lambda: f":{port:04X} " in host.run(f"cat /proc/net/{protocol}"))
+    live.wait_for(lambda: f":{port:04X} 00000000:0000" in host.run(f"cat /proc/net/{protocol}"))
 
 
 @contextlib.contextmanager
@@ -117,8 +117,9 @@ def test_jive5ab_records_our_stream(env, hosts, jive5ab, tmp_path, protocol, opt
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("protocol", ["udps", "udpsnor"])
-def test_a_watch_agrees_with_jive5ab_across_a_restart(env, hosts, program, tmp_path, protocol):
+@pytest.mark.parametrize(("protocol", "late"), [("udps", 2), ("udpsnor", 0)])
+def test_a_watch_agrees_with_a_restarted_jive5ab(env, hosts, program, tmp_path, protocol, late):
+    """Two packets are late each time. With udpsnor, jive5ab does not count those."""
     (near, far), own = hosts, []
     with contextlib.ExitStack() as stack:
         watches = [
@@ -138,8 +139,9 @@ def test_a_watch_agrees_with_jive5ab_across_a_restart(env, hosts, program, tmp_p
                 time.sleep(2)
                 own.append(re.findall(r"(?:total|loss|out-of-order) : (\d+)", ask("evlbi?")))
         results = list(map(watching.finish, watches))
-    assert own == [["1497", "3", "2"]] * 2
-    assert [watching.counts(each) for each in results] == [(2 * 1497, 6, 4, 0)] * 2
+    assert own == [["1497", "3", str(late)]] * 2
+    assert list(map(watching.counts, results)) == [(2994, 6, 4, 0), (2994, 6, 2 * late, 0)]
+    assert ("recorder-sees-no-order" in results[1]["note-codes"]) is (not late)
     assert {each["offered"]["mode"] for each in results} == {"VDIF_8000-32-2-2"}
 
 

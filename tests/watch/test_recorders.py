@@ -93,6 +93,15 @@ def test_duplicates_that_take_its_loss_below_zero_are_no_loss(env):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("loss", [40 - 500, 2**40], ids=["back", "far ahead"])
+def test_numbers_that_jump_neither_hide_loss_nor_add_to_it(env, loss):
+    with recorder((0, 0, 0), (500, 40, 0), (1000, loss, 0), protocol="udpsnor") as server:
+        result = followed(env, server)
+    assert counts(result)[:2] == (1000, 40)
+    assert {"recorder-loss", "numbers-jumped"} <= set(codes(result))
+
+
+@pytest.mark.slow
 def test_bare_frames_cannot_pass_and_a_stop_is_named(env):
     bare = recorder((0, 0, 0), (500, 0, 0), (1000, 0, 0), protocol="pudp")
     with bare as server, watching(env, "--jive5ab", server.node) as child:

@@ -34,6 +34,7 @@ class Account:
     duplicated: int = 0
     reordered: int = 0
     invalid: int = 0
+    unnumbered: int = 0
     missed: int = 0  # of the lost packets, the most that the capture can have missed
     dropped: int = 0  # and the most that its interface can have dropped
     restarts: int = 0

@@ -93,7 +93,7 @@ def _row(ledger: Ledger, now: float, words: str) -> list[str]:
         words += f" for {format_duration(round(now - ledger.heard))}"
     offset = ledger.clock_offset
     clock = "" if offset is None else "+" * (offset > 0) + format_duration(round(offset, 4))
-    order = format_count(reordered) if loss else ""
+    order = format_count(reordered) if loss and ledger.latest and ledger.latest.sees_order else ""
     return [ledger.who.name, words, shape.name if shape else "", rate, loss_now, loss, order, clock]
 
 

@@ -70,6 +70,7 @@ class Feed:
     packets: int = 0
     learning: bool = False  # It has arrivals whose beats are still to come.
     ended: bool = False
+    sees_order: bool = True  # Its reordering is counted.
 
     @property
     def packet_rate(self) -> float:
@@ -94,6 +95,7 @@ class Beat:
     invalid: int = 0
     extent: int = 0  # of the furthest reordering
     clock_offset: float | None = None  # the frames' time less their arrival
+    unnumbered: int = 0  # packets among which loss could not be counted
 
 
 @dataclass

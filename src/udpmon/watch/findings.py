@@ -106,6 +106,8 @@ def _modes(ledger: Ledger, account: Account) -> Iterator[Finding]:
 def _loss(ledger: Ledger, account: Account, spec: Spec, undated: int) -> Iterator[Finding]:
     counted, whose = packets(account), blame(account, ledger.counter, undated)
     share = counted.loss or 0
+    if account.unnumbered:
+        yield inconclusive("numbers-jumped", packets=account.unnumbered)
     if ledger.counter is Counter.RECORDER_WITHOUT_NUMBERS and account.received:
         yield inconclusive("recorder-sees-no-loss", packets=account.received)
     elif ledger.counter is Counter.RECORDER and share > spec.loss_warn:
@@ -144,5 +146,7 @@ def too_short(account: Account, spec: Spec) -> list[Finding]:
 
 
 def notes(ledger: Ledger) -> Iterator[Finding]:
+    if ledger.latest and not ledger.latest.sees_order:
+        yield note("recorder-sees-no-order")
     if ledger.clock_offset is not None:
         yield from passive_findings.clock_note(ledger.who.name, ledger.clock_offset)

@@ -26,6 +26,9 @@ PATIENCE_SECONDS = 3.0
 _HEAD_START_SECONDS = 0.15  # of the questions before each pulse
 _LONGEST_REPLY = 4096
 _UNNUMBERED = ("pudp", "tcp", "rtcp", "itcp", "unix")
+_BLIND_TO_ORDER = "udpsnor"
+_STRAGGLERS = 10  # packets that may come late, just after an answer
+_MOST_PACKETS_A_SECOND = 10**7  # if its mode is unknown
 
 
 class Reading(NamedTuple):
@@ -157,6 +160,7 @@ class _Follower:
             pulse.found.append(self.feed)
         feed, mode, numbered = self.feed, after.mode, after.protocol not in _UNNUMBERED
         feed.counter = Counter.RECORDER if numbered else Counter.RECORDER_WITHOUT_NUMBERS
+        feed.sees_order = after.protocol != _BLIND_TO_ORDER
         if mode != (feed.shape and feed.shape.mode):
             feed.shape = Shape(self.address, mode, mode.packet_rate) if mode else None
         feed.size = mode.datagram_bytes - VTP_BYTES * (not numbered) if mode else 0
@@ -164,12 +168,22 @@ class _Follower:
         if received > 0:
             sent, first, last = received + after.lost - before.lost, before.time, after.time
             reordered = min(after.reordered - before.reordered, received)
-            pulse.beats.append(
-                Beat(feed, feed.shape, first, first, last, sent, received, reordered=reordered)
-            )
+            beat = Beat(feed, feed.shape, first, first, last, sent, received, reordered=reordered)
+            if _numbers_jumped(beat):
+                beat.sent = beat.unnumbered = received
+            pulse.beats.append(beat)
             feed.first, feed.last = min(feed.first, first), last
             feed.packets += received
             self.counted = True
+
+
+def _numbers_jumped(beat: Beat) -> bool:
+    """With udpsnor, loss is the span of the numbers less the packets, even after a restart."""
+    if beat.feed.sees_order:
+        return False
+    rate = 4 * beat.shape.packet_rate if beat.shape else _MOST_PACKETS_A_SECOND
+    most = max(rate * (beat.last - beat.feed.last + 1), 2 * beat.received)
+    return not beat.received // 2 - _STRAGGLERS <= beat.sent <= most
 
 
 class Recorders(Source):

@@ -245,6 +245,7 @@ class Ledger:
         account.duplicated += beat.duplicated
         account.reordered += beat.reordered
         account.invalid += beat.invalid
+        account.unnumbered += beat.unnumbered
         account.extent = max(account.extent, beat.extent)
         account.payload_bytes += beat.received * beat.feed.size
         if shape:

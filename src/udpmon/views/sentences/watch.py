@@ -52,6 +52,13 @@ TEMPLATES = {
         "jive5ab received {packets:,} packets, but counts no loss with this net_protocol. Use"
         " --interface, which numbers the frames by their times."
     ),
+    "numbers-jumped": (
+        "Loss among {packets:,} packets is unknown: the sender's numbers began again or jumped,"
+        " which jive5ab does not notice with udpsnor. Its next recording counts afresh."
+    ),
+    "recorder-sees-no-order": (
+        "jive5ab counts no reordering with udpsnor, so there may have been some."
+    ),
     "counters-reset": (
         "jive5ab began its counts afresh {often}. What came just before, and what was lost"
         " meanwhile, is unknown."
