@@ -19,6 +19,7 @@ _LEAST_SPAN_DEGREES = 12
 _MARGIN = 1.35
 # Stations within this share of the picture's width of one of them get a picture of their own.
 _CROWDED_SHARE = 0.09
+_LONGEST_LABEL_SHARE = 0.45  # of the picture's width
 _LEAST_CROWD = 3
 _MOST_CLOSE_UPS = 3
 _LEAST_ZOOM = 2.5
@@ -28,6 +29,7 @@ _LETTER_WIDTH, _LINE_HEIGHT, _LABEL_GAP = 8.0, 15, 9
 class Pin(NamedTuple):
     station: Station
     at: Point
+    label: str
     label_at: Point | None  # the left end of its baseline; None if a close-up names it
 
 
@@ -94,10 +96,9 @@ def picture(
     ]
     pins = []
     for station in sorted(places, key=lambda station: station.receives):
-        at = points[station.address]
-        pins.append(
-            Pin(station, at, None if station.address in crowd_of else label(station.name, at))
-        )
+        at, name = points[station.address], _shortened(station.name, width)
+        label_at = None if station.address in crowd_of else label(name, at)
+        pins.append(Pin(station, at, name, label_at))
     return Picture(width, height, _land(view), pins, arcs, frames)
 
 
@@ -127,6 +128,11 @@ def _crowds(places: Mapping[Station, Point], width: int, height: int) -> list[li
         for station in crowd:
             del left[station]
     return crowds
+
+
+def _shortened(name: str, width: int) -> str:
+    most = int(_LONGEST_LABEL_SHARE * width / _LETTER_WIDTH)
+    return name if len(name) <= most else name[: most - 1].rstrip() + "\N{HORIZONTAL ELLIPSIS}"
 
 
 def _around(points: Sequence[Point]) -> Box:

@@ -12,7 +12,8 @@ from udpmon.views.report.canvas import BLUE, GREY, RED
 
 
 def rate(axes: Axes, result: Json) -> None:
-    top = _steps(axes, result, lambda each: each["throughput"] / 1e6, BLUE, "Received")
+    label = "Received on all paths" if "paths" in result else "Received"
+    top = _steps(axes, result, lambda each: each["throughput"] / 1e6, BLUE, label)
     offered = lookup(result, "offered.throughput")
     if offered and "bursts" not in result:  # between bursts nothing is offered
         axes.axhline(offered / 1e6, color=GREY, linestyle="--", linewidth=1, label="Offered")
