@@ -6,7 +6,7 @@ COMPILE = $(CC) -std=c11 -D_GNU_SOURCE -pthread -I. $(WARNINGS) $(CPPFLAGS) $(CF
 # Before glibc 2.34, dlopen was in a library of its own.
 LDLIBS = -ldl
 
-SOURCES = $(wildcard core/*.c io/*.c tx/*.c rx/*.c control/*.c)
+SOURCES = $(wildcard core/*.c io/*.c disk/*.c tx/*.c rx/*.c control/*.c)
 LIBRARY = $(patsubst %.c,$(BUILD)/%.o,$(filter-out control/main.c,$(SOURCES)))
 
 $(BUILD)/udpmon-engine: $(BUILD)/control/main.o $(filter-out %/io/sim.o,$(LIBRARY))

@@ -189,6 +189,18 @@ void report_listening(const struct port *port)
     emit_end();
 }
 
+void report_disk(struct disk_figures figures)
+{
+    emit_begin("disk");
+    emit_u64("bytes", figures.bytes);
+    emit_i64("busy-ns", figures.busy);
+    emit_i64("longest-stall-ns", figures.longest_stall);
+    emit_u64("dropped", figures.dropped);
+    emit_u64("buffer-bytes", figures.buffer_bytes);
+    emit_u64("file-bytes", figures.file_bytes);
+    emit_end();
+}
+
 void report_hop(const char *key, const struct hops *hops, unsigned number)
 {
     static const char *const refusals[] = {

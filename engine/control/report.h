@@ -5,6 +5,7 @@
 #include "core/flow.h"
 #include "core/hops.h"
 #include "core/wire.h"
+#include "disk/disk.h"
 #include "io/io.h"
 
 /* These add to an open event or object. */
@@ -25,6 +26,7 @@ void report_outage(unsigned flow, uint64_t first, uint64_t packets);
 /* Waits for the parent to read them, so it is for the end of a run. */
 void report_details(const struct flow_options *options);
 void report_listening(const struct port *port);
+void report_disk(struct disk_figures figures);
 
 /* In a list, the key is NULL. */
 void report_hop(const char *key, const struct hops *hops, unsigned number);

@@ -45,7 +45,8 @@ static void emit_workers(const struct team *team)
 static void emit_stream(const struct team *team)
 {
     const struct stream *stream = &team->all;
-    /* No worker sees when another's packets leave, so their classes would prove nothing. */
+    /* A worker does not see when another's packets leave, nor when the kernel launches its own.
+     * Classes would then prove nothing. */
     const bool alone = team->count == 1;
     const struct link *link = stream->link;
     const struct pacer *pacer = &stream->pacer;
@@ -59,7 +60,7 @@ static void emit_stream(const struct team *team)
         emit_u64("flow", link->first_flow + i);
         emit_u64("sent", stream->sent[i]);
         emit_u64("refused", stream->refused[i]);
-        if (alone) {
+        if (alone && !stream->plan.launched) {
             emit_counts("sent-by-class", stream->sent_by_class[i], WIRE_CLASS_COUNT);
             emit_counts("refused-by-class", stream->refused_by_class[i], WIRE_CLASS_COUNT);
         }
@@ -77,6 +78,8 @@ static void emit_stream(const struct team *team)
     emit_i64("max-late-ns", pacer->max_late);
     emit_i64("longest-stall-ns", pacer->longest_stall);
     emit_i64("blocked-ns", stream->blocked);
+    emit_i64("starved-ns", stream->starved);
+    emit_bool("launched", stream->plan.launched);
     emit_u64("batch", stream->largest_batch);
     emit_u64("batched", stream->batched);
     emit_text("offload", !stream->offloaded ? "none" : link->ports[0].gso ? "gso" : "sendmmsg");

@@ -38,6 +38,12 @@ void settings_payload(struct payload_format *format, const struct args *args)
     format->stamp_offset = (size_t)args_int(args, "stamp-offset", least, least, 64);
 }
 
+enum launch settings_launch(const struct args *args)
+{
+    const char *queue = args_text(args, "launch-time", NULL);
+    return !queue ? LAUNCH_NONE : strcmp(queue, "etf") == 0 ? LAUNCH_ETF : LAUNCH_FQ;
+}
+
 void settings_flows(struct flow_options *options, const struct args *args)
 {
     *options = (struct flow_options){

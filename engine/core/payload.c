@@ -96,13 +96,19 @@ static uint8_t *slot_of(const struct payload *payload, uint64_t sequence)
     return payload->pool + sequence % payload->slots * payload->size;
 }
 
-const uint8_t *payload_prepare(struct payload *payload, uint64_t first, struct wire_stamp stamp)
+void payload_put_headers(const struct payload *payload, uint8_t *packets, uint64_t first,
+                         struct wire_stamp stamp)
 {
-    uint8_t *packets = slot_of(payload, first);
     for (unsigned i = 0; i < stamp.batch; i++) {
         put_headers(payload, packets + i * payload->size, first + i, stamp);
         stamp.time = (stamp.time & ~(uint64_t)WIRE_CLASS_MASK) | WIRE_BUNCHED;
     }
+}
+
+const uint8_t *payload_prepare(struct payload *payload, uint64_t first, struct wire_stamp stamp)
+{
+    uint8_t *packets = slot_of(payload, first);
+    payload_put_headers(payload, packets, first, stamp);
     return packets;
 }
 

@@ -49,6 +49,9 @@ void payload_set_start(struct payload *payload, int64_t utc);
 /* Writes the headers of stamp.batch packets from number `first`, and returns the first. The
  * stamp has the first one's class; the others are bunched. */
 const uint8_t *payload_prepare(struct payload *payload, uint64_t first, struct wire_stamp stamp);
+/* The same for packets that lie elsewhere. */
+void payload_put_headers(const struct payload *payload, uint8_t *packets, uint64_t first,
+                         struct wire_stamp stamp);
 /* Whether every byte after the stamp is as it was sent. */
 bool payload_intact(const struct payload *payload, uint64_t sequence, const uint8_t *packet);
 

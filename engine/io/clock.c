@@ -22,18 +22,28 @@ int64_t clock_thread_time(void)
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-int64_t clock_utc_offset(void)
+static int64_t offset_of(clockid_t clock)
 {
     int64_t offset = 0;
     for (int attempt = 0; attempt < 10; attempt++) {
         int64_t before = clock_now();
-        int64_t utc = read_clock(CLOCK_REALTIME);
+        int64_t other = read_clock(clock);
         int64_t spread = clock_now() - before;
-        offset = utc - before - spread / 2;
+        offset = other - before - spread / 2;
         if (spread < 10 * US)
             break;
     }
     return offset;
+}
+
+int64_t clock_utc_offset(void)
+{
+    return offset_of(CLOCK_REALTIME);
+}
+
+int64_t clock_tai_offset(void)
+{
+    return offset_of(CLOCK_TAI);
 }
 
 void clock_sleep_until(int64_t when)

@@ -10,6 +10,7 @@ int64_t clock_now(void);
 int64_t clock_cpu_time(void);
 int64_t clock_thread_time(void);
 int64_t clock_utc_offset(void);
+int64_t clock_tai_offset(void);
 void clock_sleep_until(int64_t when);
 int64_t clock_spin_until(int64_t when);
 

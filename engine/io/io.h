@@ -9,6 +9,16 @@
 /* Packets that GRO has merged cost less to copy than to skip, if they are smaller than this. */
 #define PORT_LEAST_SKIM 4096
 
+/* A launch time lies this far ahead at least, because the etf queue drops a packet that is late. */
+#define LAUNCH_MARGIN (200 * US)
+
+/* The queue of the interface that is to hold each packet until its launch time. */
+enum launch {
+    LAUNCH_NONE,
+    LAUNCH_FQ,
+    LAUNCH_ETF,
+};
+
 struct port {
     /* The back end sets these. */
     int handle;
@@ -23,14 +33,17 @@ struct port {
     struct arrival_clock clock;
 
     /* The worker sets these. */
-    bool whole; /* it wants whole datagrams, not only their heads */
-    bool skim;  /* the packets are large, so after GRO it wants only the head of each */
+    bool whole;        /* it wants whole datagrams, not only their heads */
+    bool skim;         /* the packets are large, so after GRO it wants only the head of each */
+    int64_t launch_at; /* after enable_launch(), when what is sent is to leave; 0 for at once */
     /* If set, it sees each ICMP error first. One that it claims is recorded nowhere else. */
     bool (*claim_error)(void *context, const struct net_error *error);
     void *context;
 
     /* These are the back end's own. */
     unsigned reader; /* ports that different threads read differ in this */
+    enum launch launch;
+    int64_t launch_offset; /* the queue's clock less ours */
     bool skim_failed;
     uint32_t drops_read;
     uint64_t drops;
@@ -79,6 +92,9 @@ struct io {
     /* Opens a port whose datagrams are never fragmented. Returns 0 or an errno. */
     int (*connect)(struct port *port, const union net_address *local, const union net_address *peer,
                    int tos, int buffer);
+    /* From now on, gives each datagram a launch time, which only that queue heeds. Returns 0 or an
+     * errno. */
+    int (*enable_launch)(struct port *port, enum launch queue);
     /* Sends `count` contiguous datagrams of `size` bytes. Returns how many left; if that is 0,
      * errno says why. An ICMP error about an earlier packet goes to path_errno and fails nothing.
      */

@@ -392,6 +392,35 @@ static bool udp_collect_errors(struct port *port)
     return from_path;
 }
 
+static int udp_enable_launch(struct port *port, enum launch queue)
+{
+    struct sock_txtime setting = {.clockid = queue == LAUNCH_ETF ? CLOCK_TAI : CLOCK_MONOTONIC};
+    if (setsockopt(port->handle, SOL_SOCKET, SO_TXTIME, &setting, sizeof setting) != 0)
+        return errno;
+    port->launch = queue;
+    port->launch_offset = queue == LAUNCH_ETF ? clock_tai_offset() : 0;
+    return 0;
+}
+
+static void attach_launch(const struct port *port, struct msghdr *header, struct control *control)
+{
+    /* The etf queue drops a packet that has no time. */
+    if (port->launch == LAUNCH_NONE || (port->launch == LAUNCH_FQ && !port->launch_at))
+        return;
+    int64_t time = port->launch_at ? port->launch_at : clock_now() + LAUNCH_MARGIN;
+    time += port->launch_offset;
+    attach(header, control, SOL_SOCKET, SCM_TXTIME, &time, sizeof time);
+}
+
+static int send_launched(struct port *port, const uint8_t *bytes, size_t size)
+{
+    struct control control;
+    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size};
+    struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
+    attach_launch(port, &header, &control);
+    return sendmsg(port->handle, &header, 0) < 0 ? -1 : 1;
+}
+
 static int send_segmented(struct port *port, const uint8_t *bytes, size_t size, unsigned count,
                           int flags)
 {
@@ -400,6 +429,7 @@ static int send_segmented(struct port *port, const uint8_t *bytes, size_t size, 
     struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
     uint16_t segment = (uint16_t)size;
     attach(&header, &control, IPPROTO_UDP, UDP_SEGMENT, &segment, sizeof segment);
+    attach_launch(port, &header, &control);
     return sendmsg(port->handle, &header, flags) < 0 ? -1 : (int)count;
 }
 
@@ -426,13 +456,15 @@ static int send_each(struct port *port, const uint8_t *bytes, size_t size, unsig
 
 static int send_once(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
 {
-    if (count == 1)
-        return send(port->handle, bytes, size, 0) < 0 ? -1 : 1;
-    if (port->gso) {
+    if (count > 1 && port->gso) {
         int sent = send_segmented(port, bytes, size, count, 0);
         if (sent > 0 || !give_up_gso(port))
             return sent;
     }
+    if (port->launch)
+        return send_launched(port, bytes, size);
+    if (count == 1)
+        return send(port->handle, bytes, size, 0) < 0 ? -1 : 1;
     return send_each(port, bytes, size, count);
 }
 
@@ -497,6 +529,7 @@ static bool udp_send_probe(struct port *port, const uint8_t *bytes, size_t size,
     struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size};
     struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
     attach_ttl(port, &header, &control, (int)ttl);
+    attach_launch(port, &header, &control);
     bool sent = send_message(port, &header);
     if (sent || errno != EMSGSIZE)
         return sent;
@@ -592,6 +625,7 @@ const struct io io_udp = {
     .answer = udp_answer,
     .keep_errors = udp_keep_errors,
     .connect = udp_connect,
+    .enable_launch = udp_enable_launch,
     .send = udp_send,
     .send_probe = udp_send_probe,
     .preload = udp_preload,

@@ -5,7 +5,7 @@
 #include "control/settings.h"
 #include "io/address.h"
 
-/* How long the first station waits for the rest. */
+/* How long the first station waits for the rest, beyond the time that they may need for a disk. */
 #define GATHER_TIME (3 * SECOND)
 /* Time for every station to ask again and learn when to start. */
 #define START_NOTICE (400 * MS)
@@ -21,6 +21,7 @@ void intake_init(struct intake *intake, const struct args *args, intake_send_fn 
     settings_payload(&intake->format, args);
     intake->check_payload = args_flag(args, "check-payload");
     settings_flows(&intake->options, args);
+    intake->gather_time = GATHER_TIME + args_int(args, "filling-ns", 0, 0, MAX_TIME);
     intake->send = send;
     intake->context = context;
     intake->host.gro_packets = 1;
@@ -81,7 +82,7 @@ static bool gathered(struct intake *intake, struct station *station)
     }
     station->waiting = true;
     if (intake->gather_until == 0)
-        intake->gather_until = now + GATHER_TIME;
+        intake->gather_until = now + intake->gather_time;
     for (unsigned i = 0; i < intake->station_count && now < intake->gather_until; i++) {
         if (!intake->stations[i].waiting && intake->stations[i].state != STATION_REFUSED)
             return false;
@@ -261,8 +262,11 @@ static enum packet take_data(struct intake *intake, struct intake_share *share,
     }
     arrivals_note_header(latest, datagram->tos, datagram->ttl);
     struct flow *flow = station->flows[stamp.flow - station->first_flow];
-    if (flow_add(flow, sequence, (int64_t)(stamp.time & ~station->class_mask), datagram->time))
-        flow->by_class[min_u64(stamp.time & station->class_mask, WIRE_BUNCHED)]++;
+    if (!flow_add(flow, sequence, (int64_t)(stamp.time & ~station->class_mask), datagram->time))
+        return PACKET_TAKEN;
+    flow->by_class[min_u64(stamp.time & station->class_mask, WIRE_BUNCHED)]++;
+    if (UNLIKELY(intake->disk))
+        disk_record(&intake->disk->rings[stamp.flow], bytes, captured);
     return PACKET_TAKEN;
 }
 

@@ -4,6 +4,7 @@
 #define UDPMON_INTAKE_H
 
 #include "control/args.h"
+#include "disk/disk.h"
 #include "rx/station.h"
 
 /* A TTL other than 0 makes it a probe, and the routers' answers then belong to intake_error(). */
@@ -30,6 +31,7 @@ struct intake {
     struct payload_format format;
     bool check_payload;
     struct flow_options options;
+    struct disk *disk; /* if the caller sets it, each packet that counts is recorded there */
     intake_send_fn *send;
     void *context;
 
@@ -39,6 +41,7 @@ struct intake {
     struct station stations[MAX_FLOWS];
     struct station *by_flow[MAX_FLOWS];
     struct arrivals latest[MAX_FLOWS];
+    int64_t gather_time;
     int64_t gather_until; /* 0 until the first station is ready */
     int64_t common_start; /* 0 until it is fixed */
     unsigned stop;

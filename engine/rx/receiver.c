@@ -210,7 +210,7 @@ static void prepare_workers(struct receiver *receiver, const struct args *args)
         struct worker *worker = &receiver->workers[i];
         worker->receiver = receiver;
         worker->may_enable_gro = args_flag(args, "offload");
-        worker->port.whole = intake->check_payload;
+        worker->port.whole = intake->check_payload || intake->disk;
         worker->port.claim_error = take_error;
         worker->port.context = intake;
         worker->now = io->now();
@@ -228,6 +228,9 @@ void receiver_main(const struct args *args)
     intake_init(intake, args, send_answer, &receiver);
     receiver.count = (unsigned)args_int(args, "workers", 1, 1, intake->options.flows);
     struct worker *first = receiver.workers = memory_resident(receiver.count * sizeof *first);
+    intake->disk = disk_open(args, intake->options.flows);
+    if (intake->disk)
+        disk_start_recording(intake->disk);
     open_ports(&receiver, args);
     prepare_workers(&receiver, args);
     first->thread.handle = pthread_self();
@@ -250,6 +253,8 @@ void receiver_main(const struct args *args)
         first->port.clock.steps =
             (unsigned)max_u64(first->port.clock.steps, first[i].port.clock.steps);
     }
+    if (intake->disk)
+        report_disk(disk_close(intake->disk));
     report_receiver_end(&first->port, intake->foreign, args_flag(args, "clock"));
     intake_free(intake);
     free(first);

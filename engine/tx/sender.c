@@ -1,7 +1,10 @@
 #include "tx/sender.h"
 
+#include <errno.h>
+
 #include "control/fatal.h"
 #include "control/orders.h"
+#include "control/report.h"
 #include "control/report_sender.h"
 #include "control/settings.h"
 #include "tx/mtu.h"
@@ -13,6 +16,11 @@
 #define ANSWER_PATIENCE (1500 * MS)
 /* The first trace is left out if it and the greeting would take more of the slot than this. */
 #define TRACE_BY (3 * SECOND)
+/* How often, and for how long, the queue is asked to hold a greeting. */
+#define LAUNCH_TRIALS 3
+#define LAUNCH_TRIAL (40 * MS)
+/* For a disk to write its file and read the first blocks. */
+#define LONGEST_FILLING (8 * SECOND)
 
 struct sender {
     struct link link;
@@ -21,6 +29,8 @@ struct sender {
     int tos;
     int buffer;
     bool may_batch;
+    struct disk *disk;
+    enum launch launch; /* as asked, unless the kernel has no launch times */
     int64_t hello_patience;
     bool wants_route; /* before the first stream */
     bool greeted;
@@ -28,11 +38,17 @@ struct sender {
     struct mtu mtu;
 };
 
-static void open_port(const struct sender *sender, struct port *port)
+static void open_port(struct sender *sender, struct port *port)
 {
     int error = io->connect(port, &sender->local, &sender->link.peer, sender->tos, sender->buffer);
     if (error)
         fatal("cannot open the sending socket", error);
+    error = sender->launch ? io->enable_launch(port, sender->launch) : 0;
+    /* Under fq the sender can still pace for itself, but etf would drop every packet. */
+    if (error && sender->launch == LAUNCH_ETF)
+        fatal("cannot give launch times to etf", error);
+    if (error)
+        sender->launch = LAUNCH_NONE;
 }
 
 static void open_ports(struct sender *sender, const struct args *args)
@@ -132,8 +148,40 @@ static struct stream_plan read_plan(const struct sender *sender, const struct ar
         .interval = args_int(order, "interval-ns", 0, 0, MAX_TIME),
         .catch_up_ppm = args_int(order, "catch-up-ppm", 100000, 0, 1000000),
         .may_batch = sender->may_batch,
+        .disk = sender->disk,
         .workers = (unsigned)args_int(order, "workers", 1, 1, sender->link.flows),
     };
+}
+
+/* Whether the interface's queue really holds a packet until its launch time. Any other queue takes
+ * no notice of the time, and the stream would leave early and in bursts. */
+static bool launch_is_heeded(struct link *link)
+{
+    bool held = !link->blind;
+    for (int i = 0; held && i < LAUNCH_TRIALS; i++) {
+        struct link_answer answer;
+        int64_t usual = link->round_trip;
+        link->ports[0].launch_at = io->now() + LAUNCH_TRIAL;
+        held = link_ask(link, (struct wire_message){.type = WIRE_HELLO}, WIRE_READY,
+                        ANSWER_PATIENCE, &answer) == LINK_OK &&
+               answer.round_trip > usual + LAUNCH_TRIAL / 2;
+    }
+    link->ports[0].launch_at = 0;
+    return held;
+}
+
+/* Puts the stream's packets on the disk, and waits until the first have been read back. */
+static enum link_status fill_disk(struct link *link, struct disk *disk, const struct payload *noise)
+{
+    if (disk->thread.run)
+        fatal("a disk serves one stream only", 0);
+    disk_start_playing(disk, noise->pool, noise->size, noise->slots);
+    for (int64_t until = io->now() + LONGEST_FILLING; !disk->ready && link->halt == LINK_OK;) {
+        if (io->now() > until)
+            fatal("the scratch disk did not give the first blocks back in time", ETIMEDOUT);
+        link_wait(link, io->now() + 10 * MS);
+    }
+    return link->halt;
 }
 
 /* Tells the receiver what is coming, and learns when to start. */
@@ -177,8 +225,6 @@ static void run_stream(struct sender *sender, const struct args *order)
 {
     struct link *link = &sender->link;
     struct stream_plan plan = read_plan(sender, order);
-    static struct team team;
-    team_init(&team, link, &plan, &sender->format);
     struct tracer_plan probes = read_probes(sender, order, plan.size);
     probes.rounds = (uint64_t)(plan.limit / probes.period + 1);
     struct tracer tracer;
@@ -187,6 +233,11 @@ static void run_stream(struct sender *sender, const struct args *order)
     int64_t start = 0;
     struct wire_message outcome;
     struct step_result result = begin_step(sender, plan.size);
+    plan.launched = result.status == LINK_OK && sender->launch && launch_is_heeded(link);
+    static struct team team;
+    team_init(&team, link, &plan, &sender->format);
+    if (result.status == LINK_OK && plan.disk)
+        result.status = fill_disk(link, plan.disk, &team.each[0].payload);
     if (result.status == LINK_OK)
         result.status = agree_start(link, &plan, probes.drain, &start);
     if (result.status == LINK_OK) {
@@ -292,6 +343,8 @@ void sender_main(const struct args *args)
     sender.wants_route = args_flag(args, "route");
     sender.may_batch = args_flag(args, "offload");
     sender.hello_patience = args_int(args, "patience-ns", 5 * SECOND, 1, MAX_TIME);
+    sender.launch = settings_launch(args);
+    sender.disk = disk_open(args, link->flows);
     open_ports(&sender, args);
 
     take_orders(&sender);
@@ -301,5 +354,7 @@ void sender_main(const struct args *args)
      * listening too, and would otherwise wait until its slot ran out. */
     for (int i = 0; i < 3 && (link->last_message || link->last_sign_of_life); i++)
         link_send(link, &(struct wire_message){.type = WIRE_BYE}, WIRE_MESSAGE_BYTES);
+    if (sender.disk)
+        report_disk(disk_close(sender.disk));
     report_sender_end(args_flag(args, "clock"));
 }

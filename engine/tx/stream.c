@@ -15,6 +15,9 @@
 /* A preloaded datagram carries its target as its send time; later than this, that would be a lie.
  */
 #define PRELOAD_TOLERANCE (3 * US)
+/* The fq queue holds 100 packets of a flow. */
+#define MOST_HELD 64
+#define LONGEST_HORIZON (4 * MS)
 
 static double spacing_of(const struct stream_plan *plan)
 {
@@ -32,6 +35,10 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
         .interval_end = plan->interval,
     };
     stream->own_spacing = spacing_of(plan) * (link->flows / (double)stream->flows);
+    /* The kernel allows twice what it grants, and charges a packet up to twice its size. */
+    size_t held = (size_t)link->ports[worker].buffer_granted / (plan->size + 512) / 2;
+    double horizon = spacing_of(plan) * link->flows * (double)min_u64(held, MOST_HELD);
+    stream->horizon = horizon < LONGEST_HORIZON ? (int64_t)horizon : LONGEST_HORIZON;
     payload_init(&stream->payload, format, plan->size, wire_tag(link->token));
     stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
     pacer_init(&stream->pacer, &plan->schedule, plan->catch_up_ppm);
@@ -84,18 +91,9 @@ static void housekeep(struct stream *stream, int64_t now)
     stream->next_poll = stream->attend(stream->context, now);
 }
 
-/* Sleeps until shortly before the target, if it is far enough away; on a contended CPU, until the
- * target and for a whole nap at least. Returns the time. */
-static int64_t approach(struct stream *stream, int64_t target, int64_t now)
+/* Also does what is due meanwhile. Returns the time. */
+static int64_t sleep_until(struct stream *stream, int64_t wake, int64_t now)
 {
-    int64_t wake = now;
-    if (UNLIKELY(stream->contention.nap)) {
-        if (target > now)
-            wake =
-                max_i64(target, min_i64(stream->woke + stream->contention.nap, stream->last_due));
-    } else if (target - now >= SHORTEST_SLEEP) {
-        wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
-    }
     for (;;) {
         if (UNLIKELY(now >= stream->next_poll)) {
             housekeep(stream, now);
@@ -109,6 +107,25 @@ static int64_t approach(struct stream *stream, int64_t target, int64_t now)
     }
 }
 
+/* Sleeps until shortly before the target, if it is far enough away; on a contended CPU, until the
+ * target and for a whole nap at least; with launch times, until half of the packets that the kernel
+ * holds have left. Returns the time. */
+static int64_t approach(struct stream *stream, int64_t target, int64_t now)
+{
+    int64_t wake = now;
+    if (UNLIKELY(stream->plan.launched)) {
+        if (target - now > LAUNCH_MARGIN + stream->horizon)
+            wake = target - LAUNCH_MARGIN - stream->horizon / 2;
+    } else if (UNLIKELY(stream->contention.nap)) {
+        if (target > now)
+            wake =
+                max_i64(target, min_i64(stream->woke + stream->contention.nap, stream->last_due));
+    } else if (target - now >= SHORTEST_SLEEP) {
+        wake = target - clamp_i64((target - now) / 8, 60 * US, 500 * US);
+    }
+    return sleep_until(stream, wake, now);
+}
+
 /* One call's worth of packets of one flow. */
 struct batch {
     unsigned flow;
@@ -116,7 +133,9 @@ struct batch {
     enum wire_class class; /* of the first packet */
     int64_t stamped;
     int64_t released;
+    int64_t called;    /* earlier than that only with a launch time */
     int64_t copy_time; /* spent ahead of the deadline */
+    uint8_t *from_disk;
 };
 
 static const uint8_t *prepare(struct stream *stream, struct batch *batch, int64_t time)
@@ -137,7 +156,10 @@ static const uint8_t *prepare(struct stream *stream, struct batch *batch, int64_
         .time = (uint64_t)time | batch->class,
     };
     batch->stamped = time;
-    return payload_prepare(&stream->payload, stream->sent[batch->flow], stamp);
+    if (!batch->from_disk)
+        return payload_prepare(&stream->payload, stream->sent[batch->flow], stamp);
+    payload_put_headers(&stream->payload, batch->from_disk, stream->sent[batch->flow], stamp);
+    return batch->from_disk;
 }
 
 /* Records that the kernel refused `count` packets of the batch, from place `first` on. */
@@ -168,7 +190,7 @@ static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t t
     if (!io->preload(port, prepare(stream, batch, target), stream->plan.size))
         return false;
     batch->copy_time = clock_of(stream) - began;
-    batch->released = spin_until(stream, target);
+    batch->called = batch->released = spin_until(stream, target);
     if (UNLIKELY(batch->released - target > PRELOAD_TOLERANCE)) {
         io->retract(port);
         return false;
@@ -181,16 +203,39 @@ static bool send_preloaded(struct stream *stream, struct batch *batch, int64_t t
     return true;
 }
 
+/* Waits for the target, unless the kernel is to do that, and stamps the batch. */
+static const uint8_t *prepare_for(struct stream *stream, struct batch *batch, int64_t target)
+{
+    if (UNLIKELY(stream->plan.launched)) {
+        batch->called = clock_of(stream);
+        batch->released = max_i64(target, batch->called + LAUNCH_MARGIN);
+    } else {
+        batch->called = batch->released = spin_until(stream, target);
+    }
+    return prepare(stream, batch, batch->released);
+}
+
+static unsigned hand_over(struct stream *stream, const struct batch *batch, const uint8_t *packets,
+                          unsigned count)
+{
+    struct port *port = &stream->link->ports[batch->flow];
+    if (LIKELY(!stream->plan.launched))
+        return io->send(port, packets, stream->plan.size, count);
+    port->launch_at = stream->start + batch->released;
+    unsigned sent = io->send(port, packets, stream->plan.size, count);
+    port->launch_at = 0;
+    return sent;
+}
+
 /* Shortens the batch if the step ends while the socket buffer is full. */
 static void send_directly(struct stream *stream, struct batch *batch, int64_t target)
 {
     struct port *port = &stream->link->ports[batch->flow];
     size_t size = stream->plan.size;
-    batch->released = spin_until(stream, target);
-    const uint8_t *packets = prepare(stream, batch, batch->released);
+    const uint8_t *packets = prepare_for(stream, batch, target);
     for (unsigned done = 0; done < batch->count;) {
         unsigned left = batch->count - done;
-        unsigned sent = io->send(port, packets + done * size, size, left);
+        unsigned sent = hand_over(stream, batch, packets + done * size, left);
         if (LIKELY(sent)) {
             done += sent;
         } else if (errno != EAGAIN) {
@@ -206,7 +251,7 @@ static void send_directly(struct stream *stream, struct batch *batch, int64_t ta
             if (now > stream->plan.limit || *stream->halt != LINK_OK)
                 batch->count = done;
             else if (done == 0)
-                prepare(stream, batch, batch->released = clock_of(stream));
+                prepare_for(stream, batch, target);
         }
     }
 }
@@ -217,7 +262,8 @@ static void send_batch(struct stream *stream, struct batch *batch, int64_t targe
 {
     bool had_time = stream->had_time;
     stream->had_time = target - now > lead_of(stream);
-    if (batch->count == 1 && stream->plan.size >= PRELOAD_SIZE && (had_time || stream->had_time)) {
+    bool may_preload = batch->count == 1 && stream->plan.size >= PRELOAD_SIZE;
+    if (may_preload && !stream->plan.launched && (had_time || stream->had_time)) {
         for (int attempt = 0; attempt < 2; attempt++) {
             if (send_preloaded(stream, batch, target))
                 return;
@@ -256,19 +302,37 @@ static unsigned next_batch_size(const struct stream *stream)
     uint64_t size = min_u64(stream->batcher.size, plan->count - stream->sent[stream->worker]);
     if (plan->schedule.burst_size)
         size = min_u64(size, plan->schedule.burst_size - stream->total % plan->schedule.burst_size);
+    if (plan->disk) {
+        uint64_t in_block = plan->disk->block_packets;
+        size = min_u64(size, in_block - stream->sent[stream->worker] % in_block);
+    }
     return (unsigned)size;
 }
 
 static void watch_contention(struct stream *stream, int64_t target, int64_t gap)
 {
     struct pacer *pacer = &stream->pacer;
-    /* Waiting for a slow interface is not waiting for the CPU. */
+    /* Waiting for a slow interface or disk is not waiting for the CPU. */
     contention_observe(&stream->contention, pacer->released,
-                       stream->blocked ? 0 : pacer->anchor - target);
+                       stream->blocked || stream->starved ? 0 : pacer->anchor - target);
     /* A nap makes sends late on purpose, and waking may take half as long again. A nap that fits
      * well inside the gap needs no bursts, and its leeway allows none. */
     int64_t nap = stream->contention.nap;
     pacer->leeway = 2 * nap > gap ? nap + nap / 2 : nap ? gap / 3 : 0;
+}
+
+/* Returns false if the step ends before the disk has given the batch. */
+static bool await_disk(struct stream *stream, struct batch *batch, int64_t *now)
+{
+    const struct disk_ring *ring = &stream->plan.disk->rings[batch->flow];
+    while (!(batch->from_disk = disk_packet(ring, stream->sent[batch->flow]))) {
+        if (*now > stream->plan.limit || *stream->halt != LINK_OK)
+            return false;
+        int64_t before = *now;
+        *now = sleep_until(stream, before + SHORTEST_SLEEP, before);
+        stream->starved += *now - before;
+    }
+    return true;
 }
 
 /* Sends one batch of a flow, and returns whether the step goes on. */
@@ -285,19 +349,25 @@ static bool send_next(struct stream *stream, unsigned flow, unsigned size, int64
         return false;
 
     struct batch batch = {.flow = flow, .count = size};
+    if (plan->disk && !await_disk(stream, &batch, now))
+        return false;
     send_batch(stream, &batch, target, *now);
     if (batch.count == 0)
         return false;
 
     account(stream, &batch, due - stream->pacer.due);
+    if (plan->disk)
+        disk_played(&plan->disk->rings[flow], stream->sent[flow]);
     pacer_released(&stream->pacer, due, target, batch.released);
     *now = clock_of(stream);
-    bunching_sent(&stream->bunching, batch.stamped, batch.count, batch.released, *now);
+    bunching_sent(&stream->bunching, batch.stamped, batch.count, batch.released,
+                  max_i64(*now, batch.released));
     stream->astray += stream->bunching.left - due > stream->bunching.even_gap / 2;
     int64_t allowed = (int64_t)(stream->own_spacing * size);
-    batcher_observe(&stream->batcher, *now - batch.released + batch.copy_time, allowed,
+    batcher_observe(&stream->batcher, *now - batch.called + batch.copy_time, allowed,
                     pacer_late(&stream->pacer));
-    watch_contention(stream, target, allowed);
+    if (!plan->launched)
+        watch_contention(stream, target, allowed);
     return true;
 }
 
@@ -310,6 +380,9 @@ void stream_send(struct stream *stream)
              flow += stream->plan.workers)
             going = send_next(stream, flow, size, &now);
     }
+    /* The END message must not overtake packets that the kernel still holds. */
+    if (stream->plan.launched)
+        io->sleep_until(stream->start + stream->pacer.released + LAUNCH_MARGIN);
     flush_interval(stream);
 }
 
@@ -341,6 +414,7 @@ void stream_merge(struct stream *all, const struct stream *other)
     all->astray += other->astray;
     all->largest_batch = (unsigned)max_u64(all->largest_batch, other->largest_batch);
     all->blocked = max_i64(all->blocked, other->blocked);
+    all->starved = max_i64(all->starved, other->starved);
     all->bunching.ahead += other->bunching.ahead;
     pacer_merge(&all->pacer, &other->pacer);
 }

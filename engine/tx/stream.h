@@ -6,6 +6,7 @@
 #include "core/bunching.h"
 #include "core/pacer.h"
 #include "core/payload.h"
+#include "disk/disk.h"
 #include "tx/link.h"
 
 #define STREAM_POLL_EVERY (20 * MS)
@@ -18,7 +19,9 @@ struct stream_plan {
     int64_t interval;         /* of the timeline; 0 for none */
     int64_t catch_up_ppm;
     bool may_batch;
-    unsigned workers; /* at most one for each flow */
+    unsigned workers;  /* at most one for each flow */
+    struct disk *disk; /* from which the packets come, or NULL */
+    bool launched;     /* the ports hold each packet until its launch time */
 };
 
 struct stream {
@@ -43,7 +46,8 @@ struct stream {
     int64_t start; /* monotonic */
     int64_t start_utc;
     int64_t last_due;
-    int64_t cpu; /* the caller's */
+    int64_t horizon; /* how long before their launch times packets are handed over, at most */
+    int64_t cpu;     /* the caller's */
     int64_t elapsed;
     int64_t woke;  /* when the latest sleep was to end */
     bool had_time; /* to preload the latest datagram */
@@ -65,6 +69,7 @@ struct stream {
     uint64_t astray;  /* sends that left far enough from their time to crowd another worker's */
     unsigned largest_batch;
     int64_t blocked; /* time spent waiting for room in the socket buffer */
+    int64_t starved; /* and for the disk */
 };
 
 void stream_init(struct stream *stream, struct link *link, const struct stream_plan *plan,

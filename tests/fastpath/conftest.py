@@ -1,21 +1,15 @@
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from support import live
+from support.engines import shim_in
 
 
 @pytest.fixture(scope="session")
 def shim(tmp_path_factory):
-    library = tmp_path_factory.mktemp("shim") / "shim.so"
-    compiler = os.environ.get("CC", "cc").split()
-    source = Path(__file__).with_name("shim.c")
-    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE"]
-    subprocess.run([*compiler, *flags, "-o", library, source, "-ldl"], check=True, timeout=100)
-    return library
+    return shim_in(tmp_path_factory.mktemp("shim"))
 
 
 @pytest.fixture

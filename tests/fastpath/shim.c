@@ -48,6 +48,8 @@ int setsockopt(int fd, int level, int name, const void *value, socklen_t size)
         (level == IPPROTO_UDP && name == UDP_GRO && strikes("no-gro")) ||
         (level == SOL_SOCKET && name == SO_TIMESTAMPING && strikes("no-stamps")) ||
         (level == SOL_SOCKET && name == SO_ATTACH_REUSEPORT_CBPF && strikes("no-steering")) ||
+        (level == SOL_SOCKET && name == SO_REUSEADDR && strikes("no-connect")) ||
+        (level == SOL_SOCKET && name == SO_TXTIME && strikes("no-txtime")) ||
         (level == SOL_SOCKET && name == SO_PEEK_OFF && strikes("no-peek")))
         return fail(ENOPROTOOPT);
     if (level == SOL_SOCKET && ((name == SO_PEEK_OFF && strikes("peek-ignored")) ||
@@ -101,4 +103,21 @@ ssize_t send(int fd, const void *bytes, size_t size, int flags)
         take_time();
     }
     return REAL(send)(fd, bytes, size, flags);
+}
+
+/* A slow disk takes 0.2 s for a block, and so moves at most 168 Mbit/s in blocks of 4 MiB. */
+ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
+{
+    if (strikes("disk-error"))
+        return fail(EIO);
+    if (strikes("slow-writes"))
+        usleep(200000);
+    return REAL(pwrite)(fd, bytes, size, offset);
+}
+
+ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
+{
+    if (strikes("slow-reads"))
+        usleep(200000);
+    return REAL(pread)(fd, bytes, size, offset);
 }

@@ -133,3 +133,13 @@ def test_without_offload_repeated_stalls_bring_no_bursts(run_with, tmp_path):
     sent = [time for _, time, _ in times_of(table)]
     # Catching up may halve a gap of 200 us, counting from a release up to 0.1 us late.
     assert min(after - before for before, after in zip(sent, sent[1:])) >= MS / 10 - 100
+
+
+@pytest.mark.parametrize("faults", [[], ["no-txtime"]], ids=["no-queue", "old-kernel"])
+def test_launch_times_that_nothing_heeds_leave_the_pacing_to_the_sender(run_with, faults):
+    result, struck = run_with(faults, "--launch-time", "fq", "--spacing", 2000, "--count", 100)
+    assert struck == set(faults)
+    assert_exact(result)
+    assert "launch-time" not in result["hosts"]["sender"]
+    assert "did not hold packets" in notes(result)
+    assert "on-time" in result["pacing"]

@@ -26,7 +26,7 @@ GUEST = os.environ.get("UDPMON_GUEST_KERNEL")
 
 _BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay", "e1000e")
 _OFTEN_RUN = ("ip", "tc", "nft", "sh", "modprobe")
-_PASSED_ON = ("PATH", "UDPMON_UNDER_TEST", "UDPMON_ENGINE")
+_PASSED_ON = ("PATH", "UDPMON_UNDER_TEST", "UDPMON_ENGINE", "UDPMON_TEST_SHIM")
 
 _INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin

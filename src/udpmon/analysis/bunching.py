@@ -69,14 +69,23 @@ def _in_runs_under(leg: Leg, packets: float) -> int:
     return sum(length * count for length, count in runs if length < packets)
 
 
+def _launched_late(leg: Leg) -> int:
+    """A kernel that launches a packet n spacings late sends n more right behind it. The first of a
+    burst passes, so its delay shows how long the burst can have been."""
+    spacing_ns = 1e9 / (leg.tx.packet_rate * len(leg.flows))
+    delays = (flow.seen.delay.variation for flow in leg.flows if flow.seen.delay)
+    return sum(int(late / spacing_ns + 0.5) * count for late, count in histograms.joined(delays))
+
+
 def of_leg(leg: Leg, by_hosts: int) -> int:
     if any(flow.seen.bursts for flow in leg.flows) or _queue_stands(leg):
         return 0  # The bursts were asked for, or the path is overloaded in any case.
     sent = leg.sent
-    if len(sent.workers) > 1:
-        # One worker's burst may cost another's even packets, so those are no sample of the path.
+    if len(sent.workers) > 1 or sent.launched:
+        # A burst that a worker cannot see may cost its even packets, so those are no sample.
+        ahead = round(sent.ahead or 0) + (_launched_late(leg) if sent.launched else 0)
         outage = max(len(sent.workers) * sent.batch, CROWDING_SECONDS * leg.tx.packet_rate)
-        return min(_in_runs_under(leg, outage), round(sent.ahead or 0))
+        return min(_in_runs_under(leg, outage), ahead)
     classes = _classes(leg)
     if classes is None:
         # All that is known then is that the start of a burst passes, so a longer run is an outage.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
-from udpmon.analysis import location, pacing
+from udpmon.analysis import disks, location, pacing
 from udpmon.host import buffers, cores, cpus
 from udpmon.model.finding import Finding, note
 from udpmon.model.observation import (
@@ -71,6 +71,8 @@ def _sender(path: ObservedPath, plan: Plan) -> HostFigures:
     host = _host(path.sender, path.send.facts if path.send else None, path.sender_steps, plan)
     streams = [step.stream for step in path.sender_steps if step.stream]
     host.cpu_load, host.worker_loads = cpu_load(streams), _worker_loads(streams)
+    host.disk = disks.describe(path, plan, "sender")
+    host.launch_time = plan.spec.launch_time if any(sent.launched for sent in streams) else None
     ports = {step.source_port for step in path.sender_steps if step.source_port}
     if len(ports) == 1:
         host.port = ports.pop()
@@ -85,6 +87,7 @@ def _receiver(path: ObservedPath, plan: Plan) -> HostFigures:
     steps = path.station.steps if path.station else []
     host = _host(path.receiver, path.receive.facts if path.receive else None, steps, plan)
     host.cpu_load, host.worker_loads = cpu_load(steps), _worker_loads(steps)
+    host.disk = disks.describe(path, plan, "receiver")
     if path.receiver and path.send and not host.address:
         host.address = path.send.facts.peer
     if path.legs:
@@ -117,6 +120,8 @@ def notes(path: ObservedPath, hosts: Hosts, plan: Plan) -> Iterator[Finding]:
             yield note("other-cpu", role=role, host=name, cpu=wanted, cpus=host.cpus)
     if _workers(hosts.sender) > 1 and any(flow.lost for leg in path.legs for flow in leg.flows):
         yield note("several-workers", host=path.sender_name, workers=_workers(hosts.sender))
+    if spec.launch_time and path.legs and not hosts.sender.launch_time:
+        yield note("no-launch-time", host=path.sender_name, queue=spec.launch_time)
     if hosts.sender.offload == "sendmmsg":
         yield note("no-gso", host=path.sender_name)
     if hosts.receiver.timestamps == "user":

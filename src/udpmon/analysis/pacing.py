@@ -63,5 +63,6 @@ def of_steps(steps: Sequence[SenderStep]) -> Pacing | None:
             for (step, sent), ratio in zip(timed, ratios)
         )
         gaps = sum(sent.sends - max(len(sent.workers), 1) for _, sent in timed)
-        pacing.on_time = sum(sent.on_time for _, sent in timed) / gaps
+        if not any(sent.launched for sent in streams):  # Otherwise the sender cannot know.
+            pacing.on_time = sum(sent.on_time for _, sent in timed) / gaps
     return pacing

@@ -10,3 +10,4 @@ class Demand(NamedTuple):
     seconds: float
     flows: int
     port: int
+    disk: bool = False

@@ -111,6 +111,8 @@ def load(raw: Json, default_port: int = SERVE_PORT, *, stored: bool = False) -> 
         host_counters=raw.get("host-counters", False),
         sender_modes=_sender_modes(raw, traffic.mode),
         workers=_get(raw, "workers", int),
+        disks=tuple(end for end in ("sender", "receiver") if raw.get("disk") in (end, "both")),
+        launch_time=raw.get("launch-time"),
     )
 
 

@@ -92,6 +92,8 @@ class Sent:
     statuses: List[Tuple[int, int]] = field(default_factory=list)  # expected and received, so far
     outcome: Optional[Outcome] = None
     workers: List[WorkerSent] = field(default_factory=list)
+    starved_ns: int = 0  # spent waiting for the disk
+    launched: bool = False  # the kernel timed the packets, so the times here are those it was given
 
     @property
     def workers_cpu_ns(self) -> List[int]:
@@ -275,6 +277,16 @@ class Station:
 
 
 @dataclass
+class DiskUse:
+    bytes: int  # of the stream, written or read
+    busy_ns: int  # in the calls that did so
+    longest_stall_ns: int  # the longest of those calls
+    dropped: int  # packets that came and were never written
+    buffer_bytes: int
+    file_bytes: int
+
+
+@dataclass
 class EndpointFacts:
     """A socket, its interface and its engine."""
 
@@ -294,6 +306,7 @@ class EndpointFacts:
     clock_steps: int = 0
     foreign: Optional[int] = None  # datagrams that were not of this run
     counters: Optional[Dict[str, int]] = None
+    disk: Optional[DiskUse] = None
 
 
 @dataclass

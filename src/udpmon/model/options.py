@@ -104,6 +104,7 @@ _GROUPS = {
         _Option("packet-sizes", "BYTES,...", parse_size),
         _Option("spacings", "MICROSECONDS,...", parse_number),
         _Option("overload"),
+        _Option("disk", "sender|receiver|both"),
     ),
     "verdict and circuit": (
         _Option("loss-warn", "RATIO", parse_ratio),
@@ -119,6 +120,7 @@ _GROUPS = {
         _Option("buffer-size", "BYTES", parse_size),
         _Option("offload"),
         _Option("workers", "THREADS", _integer),
+        _Option("launch-time", "fq|etf"),
         _Option("sender-cpu", "CPU", _integer),
         _Option("receiver-cpu", "CPU", _integer),
         _Option("histogram-width", "MICROSECONDS", parse_number),
@@ -129,7 +131,7 @@ _GROUPS = {
     ),
 }
 _OPTIONS = tuple(option for group in _GROUPS.values() for option in group)
-_NEW_KEYS = {"other-source-modes", "workers"}
+_NEW_KEYS = {"other-source-modes", "workers", "disk", "launch-time"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

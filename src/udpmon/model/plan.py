@@ -17,6 +17,8 @@ from udpmon.model.spec import Spec, ip_overhead, wire_overhead
 # never change. It covers a late peer, the probes, a late sender and the wait for stragglers.
 SETUP_SECONDS = 10
 GATHER_SECONDS = 4
+FILLING_SECONDS = 8  # for a sender to put its file on the disk
+FLUSHING_SECONDS = 4  # for the buffers of a disk test to be made, and emptied
 
 
 class Path(NamedTuple):
@@ -45,7 +47,12 @@ class Plan:
     @property
     def slot_seconds(self) -> int:
         gather = GATHER_SECONDS if self.spec.other_sources else 0
-        return math.ceil(self.spec.duration) + SETUP_SECONDS + gather
+        disks = self.filling_seconds + (FLUSHING_SECONDS if self.spec.disks else 0)
+        return math.ceil(self.spec.duration) + SETUP_SECONDS + gather + disks
+
+    @property
+    def filling_seconds(self) -> int:
+        return FILLING_SECONDS if "sender" in self.spec.disks else 0
 
     @property
     def frames(self) -> Mode | None:
@@ -106,12 +113,14 @@ class Plan:
 
     def demand(self, participant: int) -> Demand:
         """What the run asks of one host, in both directions together."""
-        paths = self.paths_from(participant) + self.paths_to(participant)
+        ends = {"sender": self.paths_from(participant), "receiver": self.paths_to(participant)}
+        paths = ends["sender"] + ends["receiver"]
         return Demand(
             wire_rate=float(sum(map(self.peak_wire_rate, paths))),
             seconds=float(self.spec.duration),
             flows=self.spec.parallel * len(paths),
             port=self.spec.data_port,
+            disk=any(ends[end] for end in self.spec.disks),
         )
 
     def warnings(self) -> list[Finding]:

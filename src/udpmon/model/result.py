@@ -147,6 +147,17 @@ class Figures:
 
 
 @dataclass
+class DiskFigures:
+    bytes: int
+    longest_stall_ms: float
+    buffer_ms: float
+    rate: Optional[float] = None
+    file_bytes: Optional[int] = None
+    waited_ms: Optional[float] = None
+    dropped: Optional[int] = None
+
+
+@dataclass
 class HostFigures:
     name: Optional[str] = None
     kernel: Optional[str] = None
@@ -167,6 +178,8 @@ class HostFigures:
     socket_drops: Optional[int] = None
     interface_drops: Optional[int] = None
     clock_synchronized: Optional[bool] = None
+    launch_time: Optional[str] = None
+    disk: Optional[DiskFigures] = None
     counters: Optional[Dict[str, int]] = records.opaque()
 
 

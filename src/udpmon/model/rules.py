@@ -21,6 +21,7 @@ _EXCLUSIVE = (
     ("burst-size", "parallel", "bursts measure the queue that one flow meets"),
     ("burst-size", "other-sources", "bursts measure the queue on one path"),
     ("burst-size", "bidirectional", "bursts measure the queue on one path"),
+    ("burst-size", "disk", "a recording is evenly spaced"),
     ("count", "other-source-modes", "one count would end the modes at different times"),
     ("overload", "other-sources", "an overload tests the policer of one circuit"),
 )

@@ -47,6 +47,8 @@ def _qualifiers(spec: Spec) -> Iterator[str]:
         yield "overload"
     if not spec.offload:
         yield "no-offload"
+    if spec.disks:
+        yield f"disk={spec.raw['disk']}"
     if spec.burst_size:
         yield f"burst={spec.burst_size}+gap={decimal(spec.burst_gap)}s"
     if spec.packet_sizes:

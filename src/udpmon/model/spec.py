@@ -96,6 +96,8 @@ class Spec:
     sender_modes: tuple[Mode, ...] = ()
 
     workers: int | None = None  # at each end; none: as many as the rate needs
+    disks: tuple[str, ...] = ()  # the ends that use one: sender, receiver or both of them
+    launch_time: str | None = None  # the sender's queue that is to time the packets: fq or etf
 
     # Only `udpmon send` and `udpmon recv` set these. No key of a spec does.
     threads: int = 1  # VDIF threads, which share the mode's channels

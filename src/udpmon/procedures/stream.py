@@ -6,7 +6,16 @@ import math
 from fractions import Fraction
 from typing import Iterator, Sequence
 
-from udpmon.analysis import bottleneck, figures, histograms, location, pacing, timeline, verdict
+from udpmon.analysis import (
+    bottleneck,
+    disks,
+    figures,
+    histograms,
+    location,
+    pacing,
+    timeline,
+    verdict,
+)
 from udpmon.analysis.location import Attribution, Cause, Suspect
 from udpmon.model.finding import Finding, fail, note, passed
 from udpmon.model.pairing import Flow, Leg, ObservedPath
@@ -38,7 +47,18 @@ def only_step(spec: Spec) -> Step:
 
 class Stream(Procedure):
     name = "stream"
-    keys = frozenset({"mode", "count", "parallel", "burst-size", "other-sources", "bidirectional"})
+    keys = frozenset(
+        {
+            "mode",
+            "count",
+            "parallel",
+            "burst-size",
+            "other-sources",
+            "bidirectional",
+            "disk",
+            "launch-time",
+        }
+    )
     least_seconds = Fraction(1, 10)
     continuous = True
 
@@ -64,6 +84,9 @@ class Stream(Procedure):
         flows = [_flow_part(flow, path, at_socket, plan) for flow in leg.flows]
         arrival_rate = figures.arrival_packet_rate(leg.flows)
         findings = verdict.faults(found, blame, spec, pacing.own_queue_ns(leg.tx, arrival_rate))
+        if disks.held_sender_up(path):
+            findings = [each for each in findings if each.code != "slow-sender"]
+        findings = [*disks.faults(path, plan), *findings]
         findings += verdict.uneven_flows(flows, spec)
         if (found.packets.loss or 0) <= spec.loss_warn:
             findings += verdict.too_short(found.packets.sent, spec)

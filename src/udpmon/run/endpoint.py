@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import ClassVar, TypeVar
 
@@ -11,10 +12,18 @@ from udpmon.base.errors import UdpmonError
 from udpmon.base.records import Event
 from udpmon.host import counters, cpus, route
 from udpmon.host.drops import DropWatch
-from udpmon.model.observation import EndpointFacts, Observation, ReceiverStep, SenderStep, Stop
+from udpmon.model.observation import (
+    DiskUse,
+    EndpointFacts,
+    Observation,
+    ReceiverStep,
+    SenderStep,
+    Stop,
+)
 from udpmon.model.plan import Plan
 from udpmon.model.spec import MIXED_STAMP_OFFSET
 from udpmon.run.addresses import Addresses
+from udpmon.run.disks import Disk
 from udpmon.run.engine import Engine, Settings, payload_settings
 from udpmon.run.events import EngineError
 from udpmon.run.job import Job
@@ -31,7 +40,14 @@ class Endpoint(abc.ABC):
     role: ClassVar[str]  # as the engine's command line names it
     workers = 1
 
-    def __init__(self, job: Job, plan: Plan, addresses: Addresses, settings: Settings) -> None:
+    def __init__(
+        self,
+        job: Job,
+        plan: Plan,
+        addresses: Addresses,
+        settings: Settings,
+        disk: Disk | None = None,
+    ) -> None:
         self.job, self.plan, self.addresses = job, plan, addresses
         spec = job.spec
         self.facts = EndpointFacts(buffer_asked=int(settings["buffer"] or 0))
@@ -40,18 +56,19 @@ class Endpoint(abc.ABC):
         self.drops = DropWatch(sending=self.role == "send")
         self._counters: dict[str, int] | None = None
         self.allow_silence(0)
-        self.engine = Engine(
-            self.role,
-            {
-                **payload_settings(plan.frames, spec.station),
-                "stamp-offset": MIXED_STAMP_OFFSET if plan.frames and spec.sender_modes else None,
-                "offload": spec.offload,
-                "clock": spec.one_way_delay,
-                **settings,
-            },
-            job.token,
-            job.deadline - time.time() + ENGINE_GRACE_SECONDS,
-        )
+        settings = {
+            **payload_settings(plan.frames, spec.station),
+            "stamp-offset": MIXED_STAMP_OFFSET if plan.frames and spec.sender_modes else None,
+            "offload": spec.offload,
+            "clock": spec.one_way_delay,
+            "disk-file": disk.file.fileno() if disk else None,
+            "disk-buffer": disk.buffer_bytes if disk else None,
+            **settings,
+        }
+        lifetime = job.deadline - time.time() + ENGINE_GRACE_SECONDS
+        with disk.file if disk else nullcontext():  # The file then lasts as long as the engine.
+            files = [disk.file.fileno()] if disk else []
+            self.engine = Engine(self.role, settings, job.token, lifetime, files)
 
     def advance(self) -> None:
         """Takes all the engine's events, and then does what is due."""
@@ -60,6 +77,8 @@ class Endpoint(abc.ABC):
             self.allow_silence(0)
             if event.kind == "error":
                 raise UdpmonError(self.explain(event.read(EngineError)))
+            if event.kind == "disk":
+                self.facts.disk = event.read(DiskUse)
             if event.kind in ("ready", "end"):
                 self.facts = event.onto(self.facts)
                 self.ready, self.ended = True, event.kind == "end"

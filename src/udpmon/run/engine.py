@@ -7,7 +7,7 @@ import os
 import select
 import subprocess
 from contextlib import suppress
-from typing import Iterator, Mapping, Union
+from typing import Iterator, Mapping, Sequence, Union
 
 from udpmon.base.errors import UdpmonError
 from udpmon.base.jsonio import loads
@@ -64,7 +64,14 @@ def _words(verb: str, settings: Settings) -> list[str]:
 class Engine:
     """It dies with the thread that started it, and after its lifetime in any case."""
 
-    def __init__(self, role: str, settings: Settings, token: bytes, lifetime_s: float) -> None:
+    def __init__(
+        self,
+        role: str,
+        settings: Settings,
+        token: bytes,
+        lifetime_s: float,
+        files: Sequence[int] = (),
+    ) -> None:
         lifetime = max(math.ceil(lifetime_s), 1)
         command = [engine_path(), *_words(role, {**settings, "lifetime-s": lifetime})]
         try:
@@ -73,6 +80,7 @@ class Engine:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
+                pass_fds=files,
                 env={**os.environ, "UDPMON_ENGINE_SECRET": f"token={token.hex()}"},
             )
         except OSError as error:

@@ -24,7 +24,7 @@ from udpmon.model.plan import Plan
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
 from udpmon.model.timeline import Timeline
-from udpmon.run import workers
+from udpmon.run import disks, workers
 from udpmon.run.addresses import Addresses, data_port
 from udpmon.run.endpoint import Endpoint
 from udpmon.run.engine import Settings, nanoseconds
@@ -92,6 +92,7 @@ class Receiver(Endpoint):
             "buffer": spec.buffer_size or buffers.wanted(peak.size, packet_rate),
             "stations": len(self._paths),
             "flows": flows,
+            "filling-ns": nanoseconds(plan.filling_seconds) or None,
             "workers": self.workers,
             "interval-ns": nanoseconds(float(spec.interval)) if plan.procedure.continuous else None,
             **histogram_settings(spec),
@@ -100,7 +101,13 @@ class Receiver(Endpoint):
             "times-skip": job.detail.times_skip,
             "lost": job.detail.lost,
         }
-        super().__init__(job, plan, addresses, settings)
+        super().__init__(
+            job,
+            plan,
+            addresses,
+            settings,
+            disks.open_for(plan, self._paths, "receiver") if refuse is None else None,
+        )
 
     def explain(self, error: EngineError) -> str:
         where = f"UDP port {self._port} on {self.addresses.listen}"

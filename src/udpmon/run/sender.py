@@ -17,10 +17,10 @@ from udpmon.model.procedure import Step
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
 from udpmon.model.timeline import Timeline
-from udpmon.run import workers
+from udpmon.run import disks, workers
 from udpmon.run.addresses import Addresses, data_port
 from udpmon.run.endpoint import Endpoint
-from udpmon.run.engine import Settings, nanoseconds
+from udpmon.run.engine import Settings, engine_path, nanoseconds
 from udpmon.run.events import EngineError, IntervalCounts, SenderProgress
 from udpmon.run.job import Job
 
@@ -78,14 +78,20 @@ class Sender(Endpoint):
             "flows": job.spec.parallel,
             "patience-ns": nanoseconds(HELLO_SECONDS),
             "give-up-ns": nanoseconds(job.give_up_seconds) or None,
+            "launch-time": job.spec.launch_time,
             **(_one_ended_settings(job.spec) if plan.one_ended else {"route": True}),
         }
-        super().__init__(job, plan, addresses, settings)
+        super().__init__(job, plan, addresses, settings, disks.open_for(plan, [path], "sender"))
         self.facts.peer = addresses.peer
 
     def explain(self, error: EngineError) -> str:
         if error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH):
             return f"There is no route to {self.addresses.peer}. Check the host's interfaces."
+        if "etf" in error.what and error.errno == errno.EPERM:
+            return (
+                "Launch times for etf need a privilege. Use fq, or run:"
+                f" sudo setcap cap_net_admin+ep {engine_path()}"
+            )
         port = self.job.spec.source_port
         if port and error.errno in (errno.EADDRINUSE, errno.EACCES):
             return f"Cannot send from UDP port {port}: {error.why}. Give another."
@@ -205,6 +211,7 @@ class Sender(Endpoint):
             return
         settings.update(spacing_settings(step.point.packet_rate))
         settings["catch-up-ppm"] = round(self._catch_up(step) * 1e6)
+        self.allow_silence(self.plan.filling_seconds)
         settings["workers"] = self.workers
         if self.plan.procedure.continuous:
             settings["interval-ns"] = nanoseconds(float(spec.interval))

@@ -71,6 +71,14 @@ class Policy:
     names: tuple[str, ...] = ()
     site: Caps = SITE_CAPS  # Caps for every peer.
     untrusted: Caps = UNTRUSTED_CAPS  # Further caps for a peer that is not trusted.
+    scratch: str | None = None  # The folder for disk tests.
+
+    @property
+    def no_scratch(self) -> str:
+        return (
+            "The site policy names no folder for a disk test."
+            f' To allow it, add to {self.path}: "scratch": "/a/folder/on/the/recording/disks"'
+        )
 
     def resolved(self) -> Policy:
         """The same policy with its trusted names looked up, so that it answers at once."""
@@ -91,10 +99,14 @@ class Policy:
 
         With None for a peer that is not known yet, only the caps for every peer apply.
         """
+        if demand.disk and not self.scratch:
+            return self.no_scratch
         excesses = self.site.excesses(demand)
         lines = [excess.line for excess in excesses]
         peer = "any peer"
         untrusted_excesses = self.untrusted.excesses(demand)
+        if demand.disk:
+            untrusted_excesses.append(Excess("a disk test", "none", ""))
         if untrusted_excesses and peer_address is not None and not self.trusts(peer_address):
             address = str(as_address(peer_address) or peer_address.partition("%")[0])
             named = {excess.asked for excess in untrusted_excesses}
@@ -140,7 +152,12 @@ def _parse(path: str, settings: Any) -> Policy:
         path=path,
         site=_caps(settings, SITE_CAPS),
         untrusted=_caps(settings.get("untrusted", {}), UNTRUSTED_CAPS),
+        scratch=settings.get("scratch"),
     )
+    if policy.scratch is not None and not (
+        os.path.isabs(policy.scratch) and policy.scratch.isprintable()
+    ):
+        raise InputError(f"scratch: {quoted(policy.scratch)} is not an absolute path")
     return trusting(policy, settings.get("trusted", ()))
 
 

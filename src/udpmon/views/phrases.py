@@ -41,6 +41,7 @@ STYLES: dict[str, Callable[[Any], str]] = {
     "s": formatting.format_duration,
     "moment": moment,
     "list": lambda values: ", ".join(str(value) for value in values),
+    "percents": lambda shares: " and ".join(map(formatting.format_percent, shares)),
     "hops": lambda hops: ", ".join(hop.get("address", "*") for hop in hops),
     "yes-no": lambda flag: "yes" if flag else "no",
 }

@@ -82,6 +82,18 @@ TEMPLATES = {
         " was not fully tested. Look for a shaper or other traffic on that host, with 'udpmon"
         " doctor'."
     ),
+    # Disks.
+    "lost-at-disk": (
+        "{packets:,} packets reached {host} but were lost at its disk, not on the path. {why}"
+    ),
+    "held-up-by-disk": (
+        "{host} waited {seconds:duration} for its disk and fell behind, so the path was not fully"
+        " tested. {why}"
+    ),
+    "slow-disk": "The disk of {host} is too slow, which its buffer hid in so short a run. {why}",
+    "disk-rate": "It sustained {rate:rate}, and the stream needs {needed:rate}.",
+    "disk-stalled": "It stalled for {stall:duration}, and its buffer holds {buffer:duration}.",
+    "disk-unreported": "{host} gave no figures for its disk, so that is untested. Run it again.",
     # Other faults.
     "too-short": (
         "{sent:,} packets are too few to show that the loss is under {limit:percent}: that takes"

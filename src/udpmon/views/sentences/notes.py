@@ -10,6 +10,10 @@ TEMPLATES = {
         "{host} sent with {workers} workers, whose packets can crowd each other, so scattered loss"
         " is harder to place. A run with --workers 1, or a diagnosis, places it."
     ),
+    "no-launch-time": (
+        "The interface of {host} did not hold packets until their launch times, so the sender timed"
+        " them itself. To see its queue, which must be {queue}, run there: tc qdisc show"
+    ),
     "no-gso": "{host} has no UDP segmentation offload, so it batched with sendmmsg.",
     "no-kernel-timestamps": "{host} gave no kernel timestamps: gaps include its scheduling delays.",
     "clock-stepped": "The wall clock of {host} was stepped; arrival times are corrected.",
