@@ -44,6 +44,8 @@ struct port {
     unsigned reader; /* ports that different threads read differ in this */
     enum launch launch;
     int64_t launch_offset; /* the queue's clock less ours */
+    int shortcut;          /* the file of a second socket, or 0 */
+    uint32_t shortcut_drops_read;
     bool skim_failed;
     uint32_t drops_read;
     uint64_t drops;
@@ -82,6 +84,9 @@ struct io {
     bool (*spread)(struct port *const *ports, unsigned count, size_t flow_at);
     /* Sets port->gro if it can. */
     void (*enable_gro)(struct port *port);
+    /* Says that nearly all datagrams will come by this route, which may make them cheaper. Any
+     * other is still received. It holds until errors are kept. */
+    void (*expect)(struct port *port, const struct net_route *route);
     /* A TTL of 0 is the usual one. */
     void (*answer)(struct port *port, const struct net_route *route, const uint8_t *bytes,
                    size_t length, unsigned ttl);

@@ -106,10 +106,11 @@ static int udp_connect(struct port *port, const union net_address *local,
     return 0;
 }
 
-static int open_listener(struct port *port, const union net_address *local, int buffer, bool beside)
+/* `sharing` is the option that lets it join another socket on its port, or 0. */
+static int open_listener(struct port *port, const union net_address *local, int buffer, int sharing)
 {
     if (!open_socket(port, local->any.sa_family, SO_RCVBUF, buffer) ||
-        (beside && !set_option(port, SOL_SOCKET, SO_REUSEPORT, 1)) ||
+        (sharing && !set_option(port, SOL_SOCKET, sharing, 1)) ||
         !set_ip_option(port, IP_PKTINFO, IPV6_RECVPKTINFO, 1) ||
         !set_ip_option(port, IP_RECVTOS, IPV6_RECVTCLASS, 1) ||
         !set_ip_option(port, IP_RECVTTL, IPV6_RECVHOPLIMIT, 1) ||
@@ -121,7 +122,7 @@ static int open_listener(struct port *port, const union net_address *local, int 
 /* It never shares the port with a socket that was there before, such as another run's. */
 static int udp_listen(struct port *port, const union net_address *local, int buffer)
 {
-    return open_listener(port, local, buffer, false);
+    return open_listener(port, local, buffer, 0);
 }
 
 static bool udp_spread(struct port *const *ports, unsigned count, size_t flow_at)
@@ -143,7 +144,7 @@ static bool udp_spread(struct port *const *ports, unsigned count, size_t flow_at
      * may be given a greeting, which any worker can answer. */
     bool good = set_option(first, SOL_SOCKET, SO_REUSEPORT, 1);
     while (good && open < count) {
-        good = open_listener(ports[open], &first->local, first->buffer_granted, true) == 0;
+        good = open_listener(ports[open], &first->local, first->buffer_granted, SO_REUSEPORT) == 0;
         ports[open]->reader = open;
         open += good;
     }
@@ -227,7 +228,8 @@ static struct room {
     struct net_datagram datagrams[BATCH];
 } rooms[MAX_FLOWS];
 
-static unsigned read_batch(struct port *port, struct reading how, struct net_datagram *datagrams)
+static unsigned read_batch(struct port *port, int fd, struct reading how,
+                           struct net_datagram *datagrams)
 {
     _Static_assert(SKIM_BATCH >= WHOLE_BATCH, "one buffer serves both");
     uint8_t *bytes = rooms[port->reader].bytes;
@@ -246,7 +248,7 @@ static unsigned read_batch(struct port *port, struct reading how, struct net_dat
             .msg_controllen = sizeof controls[i],
         };
     }
-    int count = recvmmsg(port->handle, messages, how.batch, MSG_TRUNC | how.flags, NULL);
+    int count = recvmmsg(fd, messages, how.batch, MSG_TRUNC | how.flags, NULL);
     /* The kernel skips a datagram with a bad checksum, so only an empty queue ends a batch early.
      * Any error but EAGAIN is about an earlier send, and says nothing of the queue. */
     port->drained = count < 0 ? errno == EAGAIN : count < (int)how.batch;
@@ -269,19 +271,48 @@ static unsigned read_batch(struct port *port, struct reading how, struct net_dat
     return (unsigned)count;
 }
 
-static size_t udp_receive(struct port *port, const struct net_datagram **result)
+/* When the first queued datagram came, or INT64_MAX if there is none. */
+static int64_t first_arrival(int fd)
 {
-    struct net_datagram *datagrams = rooms[port->reader].datagrams;
-    *result = datagrams;
-    if (port->gro && port->skim && !port->skim_failed && !port->whole) {
-        if (skim_begin(port->handle)) {
-            unsigned count = read_batch(port, PEEKS, datagrams);
-            if (count == 0 || skim_finish(port->handle, datagrams, count))
+    struct control control;
+    struct msghdr header = {.msg_control = &control, .msg_controllen = sizeof control};
+    struct timespec stamp = {0};
+    if (recvmsg(fd, &header, MSG_PEEK) < 0)
+        return errno == EAGAIN ? INT64_MAX : 0;
+    for (struct cmsghdr *item = CMSG_FIRSTHDR(&header); item; item = CMSG_NXTHDR(&header, item)) {
+        if (is(item, SOL_SOCKET, SO_TIMESTAMPING))
+            memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
+    }
+    return stamp.tv_sec * SECOND + stamp.tv_nsec;
+}
+
+static size_t read_socket(struct port *port, int fd, bool may_skim, struct net_datagram *datagrams)
+{
+    if (may_skim && port->gro && port->skim && !port->skim_failed && !port->whole) {
+        if (skim_begin(fd)) {
+            unsigned count = read_batch(port, fd, PEEKS, datagrams);
+            if (count == 0 || skim_finish(fd, datagrams, count))
                 return count;
         }
         port->skim_failed = true;
     }
-    return read_batch(port, port->whole || port->gro ? WHOLES : HEADS, datagrams);
+    return read_batch(port, fd, port->whole || port->gro ? WHOLES : HEADS, datagrams);
+}
+
+static size_t udp_receive(struct port *port, const struct net_datagram **result)
+{
+    struct net_datagram *datagrams = rooms[port->reader].datagrams;
+    *result = datagrams;
+    if (!port->shortcut)
+        return read_socket(port, port->handle, true, datagrams);
+    int64_t other = first_arrival(port->handle);
+    if (LIKELY(other == INT64_MAX))
+        return read_socket(port, port->shortcut, true, datagrams);
+    /* A stream that moves from one socket to the other must not seem to be reordered. */
+    int older = first_arrival(port->shortcut) < other ? port->shortcut : port->handle;
+    size_t count = read_socket(port, older, false, datagrams);
+    port->drained = false;
+    return count;
 }
 
 static void udp_enable_gro(struct port *port)
@@ -289,14 +320,42 @@ static void udp_enable_gro(struct port *port)
     port->gro = set_option(port, IPPROTO_UDP, UDP_GRO, 1);
 }
 
-static uint64_t udp_drops(struct port *port)
+/* The kernel finds a connected socket without looking up a route, but only one for each port. */
+static void udp_expect(struct port *port, const struct net_route *route)
+{
+    struct port second;
+    union net_address local = route->local;
+    _Static_assert(offsetof(struct sockaddr_in, sin_port) ==
+                       offsetof(struct sockaddr_in6, sin6_port),
+                   "one place serves both families");
+    local.v4.sin_port = port->local.v4.sin_port;
+    if (!port->kernel_stamps || !set_option(port, SOL_SOCKET, SO_REUSEADDR, 1))
+        return;
+    if (open_listener(&second, &local, port->buffer_granted, SO_REUSEADDR) == 0) {
+        /* If this fails it is still read, for it may already hold packets. */
+        (void)!connect(second.handle, &route->peer.any, address_length(&route->peer));
+        set_option(&second, IPPROTO_UDP, UDP_GRO, port->gro);
+        set_option(&second, SOL_SOCKET, SO_REUSEADDR, 0);
+        port->shortcut = second.handle;
+    }
+    set_option(port, SOL_SOCKET, SO_REUSEADDR, 0);
+}
+
+static void add_drops(struct port *port, int fd, uint32_t *read)
 {
     uint32_t info[MEMINFO_DROPS + 1] = {0};
     socklen_t size = sizeof info;
-    if (getsockopt(port->handle, SOL_SOCKET, SO_MEMINFO, info, &size) == 0) {
-        port->drops += info[MEMINFO_DROPS] - port->drops_read; /* the kernel's count wraps */
-        port->drops_read = info[MEMINFO_DROPS];
+    if (getsockopt(fd, SOL_SOCKET, SO_MEMINFO, info, &size) == 0) {
+        port->drops += info[MEMINFO_DROPS] - *read; /* the kernel's count wraps */
+        *read = info[MEMINFO_DROPS];
     }
+}
+
+static uint64_t udp_drops(struct port *port)
+{
+    add_drops(port, port->handle, &port->drops_read);
+    if (port->shortcut)
+        add_drops(port, port->shortcut, &port->shortcut_drops_read);
     return port->drops;
 }
 
@@ -567,6 +626,12 @@ static void udp_answer(struct port *port, const struct net_route *route, const u
 
 static void udp_keep_errors(struct port *port, bool keep)
 {
+    /* The kernel would give the errors to the connected socket. */
+    if (keep && port->shortcut) {
+        udp_drops(port);
+        close(port->shortcut);
+        port->shortcut = 0;
+    }
     set_ip_option(port, IP_RECVERR, IPV6_RECVERR, keep);
 }
 
@@ -598,9 +663,13 @@ static void udp_retract(struct port *port)
 
 static void udp_wait(struct port *port, int fd, int64_t timeout)
 {
-    struct pollfd files[] = {{.fd = fd, .events = POLLIN}, {.fd = port->handle, .events = POLLIN}};
+    struct pollfd files[] = {
+        {.fd = fd, .events = POLLIN},
+        {.fd = port->handle, .events = POLLIN},
+        {.fd = port->shortcut ? port->shortcut : -1, .events = POLLIN},
+    };
     struct timespec time = to_timespec(timeout);
-    ppoll(files, 2, &time, NULL);
+    ppoll(files, 3, &time, NULL);
 }
 
 static void udp_wait_writable(struct port *port, int64_t timeout)
@@ -622,6 +691,7 @@ const struct io io_udp = {
     .listen = udp_listen,
     .spread = udp_spread,
     .enable_gro = udp_enable_gro,
+    .expect = udp_expect,
     .answer = udp_answer,
     .keep_errors = udp_keep_errors,
     .connect = udp_connect,

@@ -129,6 +129,9 @@ static void consider_gro(struct worker *worker)
     if (worker->may_enable_gro && share->sender_batch > 1) {
         worker->may_enable_gro = false;
         io->enable_gro(&worker->port);
+        const struct intake *intake = &worker->receiver->intake;
+        if (intake->options.flows == 1 && !worker->tracing)
+            io->expect(&worker->port, &intake->stations[0].route);
     }
     if (worker->port.gro && share->sender_batch > share->gro_packets)
         share->gro_packets = share->sender_batch;

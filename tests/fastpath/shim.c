@@ -105,7 +105,7 @@ ssize_t send(int fd, const void *bytes, size_t size, int flags)
     return REAL(send)(fd, bytes, size, flags);
 }
 
-/* A slow disk takes 0.2 s for a block, and so moves at most 168 Mbit/s in blocks of 4 MiB. */
+/* A slow disk takes 0.2 s to write a block of 4 MiB, which is 168 Mbit/s, and 0.4 s to read it. */
 ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
 {
     if (strikes("disk-error"))
@@ -118,6 +118,6 @@ ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
 ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
 {
     if (strikes("slow-reads"))
-        usleep(200000);
+        usleep(400000);
     return REAL(pread)(fd, bytes, size, offset);
 }
