@@ -7,6 +7,12 @@ from udpmon.base.jsonio import Json
 from udpmon.model.procedure import Procedure, measurements
 from udpmon.model.spec import MAX_FLOWS
 
+# Every procedure takes these. To ask about any other key means loading them all, which is slow.
+_USUAL = {
+    *("schema", "source", "source-node", "dest", "dest-node", "ip-version", "ip-tos", "reverse"),
+    *("single-ended", "single-ended-port", "data-port", "measurement", "station", "bandwidth"),
+    *("packet-size", "duration", "interval", "loss-warn", "loss-fail", "reservation", "quiet"),
+}
 _EXCLUSIVE = (
     ("mode", "bandwidth", "a mode sets the rate"),
     ("mode", "spacing", "a mode sets the rate"),
@@ -39,7 +45,7 @@ def check_combination(raw: Json, procedure: Procedure) -> None:
     used = {key for key, value in raw.items() if value is not False and value not in ("", [])}
     if raw.get("parallel") == 1:
         used.remove("parallel")
-    for key in sorted(used - procedure.keys):
+    for key in sorted(used - procedure.keys - _USUAL):
         takers = [each.name for each in measurements() if key in each.keys]
         if takers:
             raise InputError(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Callable, Mapping, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Callable, Mapping, NamedTuple, Protocol
 
 from udpmon.model.demand import Demand
-from udpmon.model.observation import Observation
 from udpmon.model.progress import Progress
 from udpmon.model.spec import Spec
+
+if TYPE_CHECKING:
+    from udpmon.model.observation import Observation
 
 TOKEN_BYTES = 16
 MOST_DETAIL_ROWS = 250_000
