@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -10,10 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import contenders, targets
-from bench.measures import GROUPS, Round, Sample
+from bench import contenders, measures, scaling, targets, watch
+from bench.measures import Round, Sample
 from bench.testbed import (
     ROOT,
+    SCRATCH,
     BenchError,
     Testbed,
     compiled,
@@ -23,6 +25,7 @@ from bench.testbed import (
 )
 
 BUILD_PATIENCE_S = 600
+GROUPS = {**measures.GROUPS, **scaling.GROUPS, **watch.GROUPS}
 
 
 def _arguments() -> argparse.Namespace:
@@ -39,7 +42,7 @@ def _arguments() -> argparse.Namespace:
 def _isolate(folder: Path) -> None:
     """Run this checkout, free of the host's own policy and hold."""
     policy = folder / "policy.json"
-    policy.write_text('{"schema": 1, "max-bandwidth": "1T"}')
+    policy.write_text(json.dumps({"schema": 1, "max-bandwidth": "1T", "scratch": SCRATCH}))
     os.environ.update(
         PYTHONPATH=str(ROOT / "src"),
         UDPMON_POLICY=str(policy),
@@ -58,7 +61,7 @@ def _describe(bed: Testbed) -> str:
 
 def _measure(args: argparse.Namespace, folder: Path) -> list[Sample]:
     bare, replay = compiled("bare.c", folder / "bare"), folder / "replay"
-    if "counting" in args.only:
+    if {"counting", "workers"} & set(args.only):
         make = ["make", "-C", ROOT / "engine", f"BUILD={folder}", replay]
         output_of(*make, timeout_s=BUILD_PATIENCE_S)
     found, versions = contenders.find(bare)

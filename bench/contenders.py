@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 from bench.testbed import (
+    NETWORK,
     PATIENCE_S,
     PORT,
     RECEIVER,
-    SENDER,
     SMALL_BUFFER,
     BenchError,
     Testbed,
@@ -88,7 +88,7 @@ class Ours(Contender):
             f" --buffer-size {stream.buffer} --packet-size {stream.size}"
             f" --duration {stream.seconds}s --bandwidth {stream.rate or BEYOND_ANY_HOST:.0f}"
         )
-        serve = f"serve --listen {RECEIVER} --port {PORT} --allow {SENDER}"
+        serve = f"serve --listen {RECEIVER} --port {PORT} --allow {NETWORK}"
         return [*udpmon, *run.split(), *self.flags], [*udpmon, *serve.split()]
 
     def delivery(self, printed: str, receiver: Process) -> Delivery:

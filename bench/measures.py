@@ -131,28 +131,32 @@ def single(this: Round) -> Iterator[Sample]:
             yield Sample("single flat out", f"{size:,} B", name, flat_out / 1e9)
 
 
-def _cpu_percent(bed: Testbed, contender: Contender, rate: float) -> list[float]:
-    """Of all the sender's processes, and of the receiver's, over a second of the stream."""
-    percent: list[float] = []
-    flowing = bytes_arrived() + rate / 8 * 0.2
+def cpu_percent(bed: Testbed, contender: Contender, stream: Stream) -> list[float]:
+    """Of all the sender's processes and of the receiver's, over a second of the stream; and then
+    the bit/s that arrived in that second."""
+    figures: list[float] = []
+    flowing = bytes_arrived() + (stream.rate or 0) / 8 * 0.2
 
     def watch(*ends: Process) -> None:
-        wait_until(lambda: bytes_arrived() > flowing, f"{contender.name} to send")
-        began, before = time.monotonic(), [cpu_seconds(end.pid) for end in ends]
-        time.sleep(1)
-        used = [cpu_seconds(end.pid) - earlier for end, earlier in zip(ends, before)]
-        percent.extend(100 * seconds / (time.monotonic() - began) for seconds in used)
+        def totals() -> list[float]:
+            return [*(100 * cpu_seconds(end.pid) for end in ends), 8 * bytes_arrived()]
 
-    contender.send(bed, Stream(JUMBO, 2, rate), watch)
-    return percent
+        wait_until(lambda: bytes_arrived() > flowing, f"{contender.name} to send")
+        began, before = time.monotonic(), totals()
+        time.sleep(1)
+        risen = [now - earlier for now, earlier in zip(totals(), before)]
+        figures.extend(rise / (time.monotonic() - began) for rise in risen)
+
+    contender.send(bed, stream, watch)
+    return figures
 
 
 def cpu(this: Round) -> Iterator[Sample]:
     this.bed.set_segmentation("off")
     for contender in this.turns(OURS, "iperf3", "iperf3 --gsro", "iperf3 --skip-rx-copy"):
-        _, receiver = _cpu_percent(this.bed, contender, FOUR_GBIT_S)
+        _, receiver, _ = cpu_percent(this.bed, contender, Stream(JUMBO, 2, FOUR_GBIT_S))
         yield Sample("receiver cpu", "4 Gbit/s", contender.name, receiver)
-    sender, _ = _cpu_percent(this.bed, this.contenders[OURS], 100e6)
+    sender, _, _ = cpu_percent(this.bed, this.contenders[OURS], Stream(JUMBO, 2, 100e6))
     yield Sample("sender cpu", "100 Mbit/s", OURS, sender)
 
 

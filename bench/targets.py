@@ -24,10 +24,21 @@ TITLES = {
     "receiver cpu": "Receiver CPU, % of a core",
     "sender cpu": "Sender CPU, % of a core",
     "counting": "Counting, million packets/s",
+    "two sending": "Two workers sending, Gbit/s",
+    "two counting": "Two workers counting, million packets/s",
+    "stations": "Receiver CPU, % of a core for each Gbit/s",
+    "disk": "Disk, Gbit/s",
+    "cost": "CPU time of a packet, ns",
     "memory": "Engine memory, MiB",
     "memory growth": "Engine memory, ratio",
     "start-up": "A method's start-up, s",
     "overhead": "Time beyond the duration, s",
+    "watched rate": "Watching: the stream, Gbit/s",
+    "watch missed": "Watching: packets missed",
+    "watch cpu": "Watching: CPU, % of a core",
+    "capture rate": "Reading a capture, million packets/s",
+    "watch memory": "Watching a day: memory, MiB",
+    "watch memory growth": "Watching a day: memory, ratio",
 }
 
 
@@ -53,10 +64,19 @@ TARGETS = (
     Target("receiver cpu", "≤", 0.5, "iperf3"),
     Target("sender cpu", "≤", 20),
     Target("counting", "≥", 100),
+    Target("two sending", "≥", 1.7, "one worker"),
+    Target("two counting", "≥", 1.7, "one worker"),
+    Target("stations", "≤", 1.3, "one station"),
+    Target("disk", "≥", 0.9, "fio"),
     Target("memory", "≤", 32),
     Target("memory growth", "≤", 1.05),
     Target("start-up", "≤", 0.2),
     Target("overhead", "≤", 1),
+    Target("watched rate", "≥", 10),
+    Target("watch missed", "≤", 0),
+    Target("watch cpu", "≤", 50),
+    Target("capture rate", "≥", 3),
+    Target("watch memory growth", "≤", 1.05),
 )
 
 
@@ -106,9 +126,10 @@ def against_targets(figures: Figures) -> Iterator[list[str]]:
 
 def of_all(figures: Figures) -> Iterator[list[str]]:
     yield ["Measure", "Setting", "Contender", "Median (range)"]
+    judged = {target.measure for target in TARGETS}
     for (measure, setting), rounds in figures.items():
         for name, values in rounds.items():
-            if len(rounds) > 1:
+            if len(rounds) > 1 or measure not in judged:
                 yield [TITLES[measure], setting, name, _spread(values)]
 
 

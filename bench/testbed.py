@@ -11,13 +11,17 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable, Iterator, NoReturn, Sequence
+from typing import TYPE_CHECKING, Callable, ContextManager, Iterator, NoReturn, Sequence
 
 if TYPE_CHECKING:
     Process = subprocess.Popen[str]
 
 ROOT = Path(__file__).resolve().parents[1]
 SENDER, RECEIVER = "198.51.100.1", "198.51.100.2"
+NETWORK = "198.51.100.0/24"
+STATIONS = [f"198.51.100.{number}" for number in range(11, 26)]  # more of the sender's addresses
+SINK = "198.51.100.99"  # Its frames are for no host, so the receiver's kernel drops them at once.
+SCRATCH = os.environ.get("UDPMON_BENCH_SCRATCH") or str(ROOT / "build/bench-scratch")
 INTERFACE = "bench0"
 PORT = 5201
 SMALL_BUFFER, LARGE_BUFFER = 4 << 20, 64 << 20
@@ -92,6 +96,16 @@ class Testbed:
         for prefix, address in ((self._at_sender, SENDER), ([], RECEIVER)):
             orders = f"address add {address}/24 dev {INTERFACE}\nlink set {INTERFACE} up\n"
             output_of(*prefix, "ip", "-batch", "-", given=orders)
+        orders = "".join(f"address add {each}/24 dev {INTERFACE}\n" for each in STATIONS)
+        orders += f"neighbour add {SINK} lladdr 02:00:00:00:00:99 dev {INTERFACE}\nlink set lo up\n"
+        output_of(*self._at_sender, "ip", "-batch", "-", given=orders)
+
+    @property
+    def both_cpus(self) -> str:
+        return f"{self.sender_cpu},{self.receiver_cpu}"
+
+    def at_sender(self, words: Sequence[object], cpus: str = "") -> ContextManager[Process]:
+        return _started([*self._at_sender, "taskset", "-c", cpus or self.sender_cpu, *words])
 
     def set_segmentation(self, setting: str) -> None:
         output_of(*self._at_sender, "ethtool", "-K", INTERFACE, "tx-udp-segmentation", setting)
@@ -106,7 +120,7 @@ class Testbed:
             wait_until(lambda: _listening() or far.poll() is not None, f"{receiver[0]} to listen")
             if far.returncode is not None:
                 raise BenchError(f"{receiver[0]} ended at once: {''.join(far.communicate())}")
-            with _started([*self._at_sender, "taskset", "-c", self.sender_cpu, *sender]) as near:
+            with self.at_sender(sender) as near:
                 yield near, far
 
 

@@ -5,7 +5,7 @@ import pytest
 from support.drivers import SANITIZE, Build, can_build
 
 # These come from the real clocks, so they differ from one run to the next.
-UNSTEADY = {"cpu-ns", "packets-per-second", "memory-bytes"}
+UNSTEADY = {"cpu-ns", "packets-per-second", "all-packets-per-second", "memory-bytes"}
 
 
 @pytest.fixture(scope="session")
