@@ -154,3 +154,37 @@ def test_a_bug_in_the_analysis_is_called_one(monkeypatch):
     result = result_of([])
     assert (result["succeeded"], result["verdict"]["codes"]) == (False, ["internal-error"])
     assert "bug in udpmon" in result["error"] and "version" not in result["error"]
+
+
+def unseen_bursts(lost, runs=None, variation=None, **step):
+    """The result of a sender that gives no classes, with these keys in its step."""
+    spec, counted = spec_of(spacing=250), Counted(lost)
+    counted["runs"] = runs or counted["runs"]
+    if variation:
+        counted["delay"] = {"first-min-ns": 0, "variation": variation}
+    reports = participants(spec, counted, SENT)
+    reports[0]["send"]["steps"][0].update(step)
+    return merged(spec, reports)
+
+
+TWO_WORKERS = [{"flows": 1, "cpu-ns": 1, "last-due-ns": 10**10, "last-sent-ns": 10**10}] * 2
+
+
+@pytest.mark.parametrize(("ahead", "path"), [(0, 400), (150, 250), (30_000, 0)])
+def test_workers_that_may_have_crowded_each_other_are_not_the_paths_fault(ahead, path):
+    result = unseen_bursts(at_random(0.01, 1), workers=TWO_WORKERS, ahead=ahead)
+    assert (result["loss-location"]["path"], result["packets"]["lost"]) == (path, 400)
+    assert result["verdict"]["state"] == ("fail" if path else "inconclusive")
+
+
+def test_an_outage_is_the_paths_however_many_workers_sent():
+    result = unseen_bursts(range(1000, 1400), [[400, 1]], workers=TWO_WORKERS, ahead=30_000)
+    assert result["loss-location"]["path"] == 400
+
+
+@pytest.mark.parametrize(("late", "path"), [([], 400), ([[2_500_000, 10]], 300)])
+def test_packets_that_the_kernel_launched_late_excuse_only_the_bursts_behind_them(late, path):
+    """Ten packets were each ten spacings late."""
+    result = unseen_bursts(at_random(0.01, 1), variation=[[5000, 39_000], *late], launched=True)
+    assert result["loss-location"]["path"] == path
+    assert "on-time" not in result["pacing"]

@@ -73,8 +73,18 @@ def test_backlog(host, packets, state):
 
 def test_what_cannot_be_read_never_passes(host):
     findings = [*kernel.check(host, FOUR_GIG), *interface.check(host, Link("eth0"), FOUR_GIG)]
-    assert {each.state for each in findings if each.check != "clock"} == {"unknown"}
+    assert {each.state for each in findings if each.check not in ("clock", "cores")} == {"unknown"}
     assert named(findings, "ring").fix == "sudo dnf install ethtool"
+
+
+def test_a_stream_that_one_core_cannot_carry_warns(host):
+    host.write("/sys/devices/system/cpu/cpu0/online", "1")
+    assert named(kernel.check(host, FOUR_GIG), "cores").state == "ok"
+    found = named(
+        kernel.check(host, stream.of_mode(parse_mode("VDIF_8000-65536-32-2"), 4)), "cores"
+    )
+    assert found.state == "warn"
+    assert "--parallel" in found.text and "only 1 CPU" in found.text
 
 
 def test_one_slow_cpu_is_enough_to_warn(host):

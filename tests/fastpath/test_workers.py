@@ -95,3 +95,16 @@ def test_every_worker_runs_on_the_chosen_cpus_and_no_other_run_can_share_their_p
         assert [os.sched_getaffinity(thread) for thread in threads].count(wanted) >= 2
         with socket.socket(type=socket.SOCK_DGRAM) as other, pytest.raises(OSError, match="in use"):
             other.bind((address, server.port))
+
+
+def test_the_manuals_table_of_cores_is_the_models():
+    manual = (live.ROOT / "docs/guide/tuning.md").read_text()
+    costs = {
+        "To send in batches": cores.SENDING,
+        "To send one packet a deadline": cores.SENDING_SINGLY,
+        "To receive": cores.RECEIVING,
+    }
+    for name, cost in costs.items():
+        for size in (8040, 1472):
+            needed = (cores.needed(cost.load(size, rate / 8 / size)) for rate in (25e9, 1e11, 4e11))
+            assert f"| {name} | {size:,} B | {' | '.join(map(str, needed))} |" in manual

@@ -5,15 +5,16 @@ from __future__ import annotations
 import ctypes
 from typing import Iterator
 
-from udpmon.base.formatting import format_duration, format_size
+from udpmon.base.formatting import format_count, format_duration, format_percent, format_size
 from udpmon.doctor.finding import FAIL, OK, UNKNOWN, WARN, Finding
 from udpmon.doctor.host import Host
 from udpmon.doctor.stream import Stream
-from udpmon.host import buffers
+from udpmon.host import buffers, cores
 
 # A buffer that holds less than this must overflow: no host always runs the receiver so promptly.
 _HOPELESS_MS = 1.0
 _GOVERNORS = "sys/devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor"
+_CPUS = "sys/devices/system/cpu/cpu[0-9]*"
 _TIME_ERROR = 5  # adjtimex's state while nothing disciplines the clock
 
 
@@ -21,6 +22,7 @@ def check(host: Host, stream: Stream) -> Iterator[Finding]:
     yield _receive_buffer(host, stream)
     yield _send_buffer(host, stream)
     yield _backlog(host, stream)
+    yield _cores(host, stream)
     yield _governor(host)
     yield clock(host, clock_state())
 
@@ -78,6 +80,26 @@ def _backlog(host: Host, stream: Stream) -> Finding:
         return Finding("backlog", OK, text)
     text += " It matters with packet steering (RPS) and on virtual interfaces."
     return Finding("backlog", WARN, text, host.raise_sysctl("net.core.netdev_max_backlog", wanted))
+
+
+def _cores(host: Host, stream: Stream) -> Finding:
+    sending, singly, receiving = (
+        cost.load(stream.size, stream.packet_rate)
+        for cost in (cores.SENDING, cores.SENDING_SINGLY, cores.RECEIVING)
+    )
+    text = (
+        f"By a model, this stream takes {format_percent(receiving)} of a core to receive, and"
+        f" {format_percent(singly)} to send evenly"
+    )
+    text += f", or {format_percent(sending)} in batches." if singly > cores.MOST_LOAD else "."
+    needed = cores.needed(max(sending, receiving))
+    if needed == 1:
+        return Finding("cores", OK, text)
+    cpus = len(host.glob(_CPUS))
+    text += f" A flow has one worker, so test it as {needed} slower flows or more, with --parallel."
+    if 0 < cpus < needed:
+        text += f" This host has only {format_count(cpus, 'CPU')}."
+    return Finding("cores", WARN, text)
 
 
 def _governor(host: Host) -> Finding:

@@ -18,7 +18,8 @@ from udpmon.model.spec import Spec, ip_overhead, wire_overhead
 SETUP_SECONDS = 10
 GATHER_SECONDS = 4
 FILLING_SECONDS = 8  # for a sender to put its file on the disk
-FLUSHING_SECONDS = 4  # for the buffers of a disk test to be made, and emptied
+BUFFERING_SECONDS = 4  # for an engine to get the memory of its disk's buffer
+FLUSHING_SECONDS = 2  # and to empty that
 
 
 class Path(NamedTuple):
@@ -47,8 +48,14 @@ class Plan:
     @property
     def slot_seconds(self) -> int:
         gather = GATHER_SECONDS if self.spec.other_sources else 0
-        disks = self.filling_seconds + (FLUSHING_SECONDS if self.spec.disks else 0)
+        disks = (
+            self.filling_seconds + self.buffering_seconds + FLUSHING_SECONDS * bool(self.spec.disks)
+        )
         return math.ceil(self.spec.duration) + SETUP_SECONDS + gather + disks
+
+    @property
+    def buffering_seconds(self) -> int:
+        return BUFFERING_SECONDS if self.spec.disks else 0
 
     @property
     def filling_seconds(self) -> int:

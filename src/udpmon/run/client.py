@@ -203,7 +203,8 @@ class Run:
             if remote.control:
                 remote.ask(self._request(remote, local))
         # The others wait only so long for each other, so a slow one must not hold us back.
-        deadline = min(time.time() + READY_SECONDS, self._job.deadline - 1)
+        ready_seconds = READY_SECONDS + self._plan.buffering_seconds
+        deadline = min(time.time() + ready_seconds, self._job.deadline - 1)
         for remote in (remote for remote in remotes if remote in self._essential):
             while not (remote.answered.wait(POLL_SECONDS) or self._job.stop()):
                 if time.time() > deadline:

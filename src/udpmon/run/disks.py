@@ -11,7 +11,7 @@ from udpmon.safety import policy
 
 # A recorder's buffers hold about this much of a stream.
 BUFFER_SECONDS = 0.5
-LARGEST_BUFFER = 512 << 20
+LARGEST_BUFFER = 256 << 20
 # A sender reads its file round and round. This is far more than any controller's cache holds.
 LARGEST_PLAYED = 16 << 30
 _SPARE_BYTES = 4 << 20  # for the last block of a flow

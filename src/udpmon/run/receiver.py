@@ -78,7 +78,9 @@ class Receiver(Endpoint):
         self._between_steps = max(BETWEEN_STEPS_SECONDS, silence)
         self._visitors: dict[int, _Visitor] = {}  # by the first of their flows
         self._logs: dict[str, list[LogRow]] = {"times": [], "lost": []}
-        self._hello_by = time.monotonic() + max(FIRST_HELLO_SECONDS, silence)
+        self._hello_by = time.monotonic() + max(
+            FIRST_HELLO_SECONDS + plan.buffering_seconds, silence
+        )
         self._leave_at = float("inf")
         self._leaving = False
         self._port = data_port(plan, self._paths[0], job)

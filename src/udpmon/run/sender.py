@@ -76,7 +76,7 @@ class Sender(Endpoint):
             "buffer": job.spec.buffer_size or buffers.SMALLEST_REQUEST,
             "first-flow": path.first_flow,
             "flows": job.spec.parallel,
-            "patience-ns": nanoseconds(HELLO_SECONDS),
+            "patience-ns": nanoseconds(HELLO_SECONDS + plan.buffering_seconds),
             "give-up-ns": nanoseconds(job.give_up_seconds) or None,
             "launch-time": job.spec.launch_time,
             **(_one_ended_settings(job.spec) if plan.one_ended else {"route": True}),
