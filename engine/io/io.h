@@ -33,9 +33,11 @@ struct port {
     struct arrival_clock clock;
 
     /* The worker sets these. */
-    bool whole;        /* it wants whole datagrams, not only their heads */
-    bool skim;         /* the packets are large, so after GRO it wants only the head of each */
-    int64_t launch_at; /* after enable_launch(), when what is sent is to leave; 0 for at once */
+    bool whole; /* it wants whole datagrams, not only their heads */
+    bool skim;  /* the packets are large, so after GRO it wants only the head of each */
+    /* After enable_launch(): when what is sent is to leave or, if that is 0, after how long. */
+    int64_t launch_at;
+    int64_t launch_after;
     /* If set, it sees each ICMP error first. One that it claims is recorded nowhere else. */
     bool (*claim_error)(void *context, const struct net_error *error);
     void *context;

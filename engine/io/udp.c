@@ -464,9 +464,10 @@ static int udp_enable_launch(struct port *port, enum launch queue)
 static void attach_launch(const struct port *port, struct msghdr *header, struct control *control)
 {
     /* The etf queue drops a packet that has no time. */
-    if (port->launch == LAUNCH_NONE || (port->launch == LAUNCH_FQ && !port->launch_at))
+    if (port->launch != LAUNCH_ETF && !port->launch_at && !port->launch_after)
         return;
-    int64_t time = port->launch_at ? port->launch_at : clock_now() + LAUNCH_MARGIN;
+    int64_t time = port->launch_at ? port->launch_at
+                                   : clock_now() + max_i64(port->launch_after, LAUNCH_MARGIN);
     time += port->launch_offset;
     attach(header, control, SOL_SOCKET, SCM_TXTIME, &time, sizeof time);
 }

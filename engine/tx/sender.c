@@ -158,15 +158,15 @@ static struct stream_plan read_plan(const struct sender *sender, const struct ar
 static bool launch_is_heeded(struct link *link)
 {
     bool held = !link->blind;
+    link->ports[0].launch_after = LAUNCH_TRIAL;
     for (int i = 0; held && i < LAUNCH_TRIALS; i++) {
         struct link_answer answer;
         int64_t usual = link->round_trip;
-        link->ports[0].launch_at = io->now() + LAUNCH_TRIAL;
         held = link_ask(link, (struct wire_message){.type = WIRE_HELLO}, WIRE_READY,
                         ANSWER_PATIENCE, &answer) == LINK_OK &&
                answer.round_trip > usual + LAUNCH_TRIAL / 2;
     }
-    link->ports[0].launch_at = 0;
+    link->ports[0].launch_after = 0;
     return held;
 }
 

@@ -6,6 +6,7 @@ of Python is slow to emulate.
 
 import contextlib
 import os
+import re
 
 import pytest
 
@@ -18,8 +19,8 @@ from udpmon.run.engine import engine_path
 
 assert kernels.GUEST, "these cases run only inside an emulated kernel"
 
-ETF = "etf clockid CLOCK_TAI delta 150000"
-EARLY = 200 * US  # That queue lets a packet go `delta` before its time, for the NIC to keep.
+ETF = "etf clockid CLOCK_TAI delta 1000000"
+CLOCK_ERROR = 50 * US
 
 
 @pytest.fixture(scope="module")
@@ -65,16 +66,21 @@ def delays(sent, events):
     return [arrived - start - left for _, _, left, arrived in rows]
 
 
-@pytest.mark.parametrize(("name", "kind"), [("fq", "fq"), ("etf", ETF)])
-def test_the_queue_holds_each_packet_until_its_launch_time(net, name, kind):
+@pytest.mark.parametrize(
+    ("name", "kind", "early"), [("fq", "fq", 0), ("etf", ETF, MS)], ids=["fq", "etf"]
+)
+def test_the_queue_holds_each_packet_until_its_launch_time(net, name, kind, early):
+    """etf lets a packet go `delta` early, for the NIC to keep, and drops one that it missed."""
     with queue(net, kind):
         order = stream(MS, 300, step=1)
         sent, seen, events = exchange(net, order, launch_time=name, times=300)
+        dropped = int(re.search(r"dropped (\d+)", net.near.run("tc -s qdisc show dev eth0"))[1])
     assert sent["launched"]
-    assert_exact(sent, seen, 300)
-    assert seen["flows"][0]["received"] > 150
+    [flow] = seen["flows"]
+    assert (sent["flows"][0]["sent"], flow["duplicated"], flow["reordered"]) == (300, 0, 0)
+    assert 0 <= 300 - flow["received"] <= (dropped if name == "etf" else 0)
     # The packets were handed over up to 4 ms before their times.
-    assert min(delays(sent, events)) > -EARLY
+    assert min(delays(sent, events)) > -early - CLOCK_ERROR
     assert "sent-by-class" not in sent["flows"][0]
 
 
@@ -83,7 +89,7 @@ def test_under_another_queue_the_sender_paces_for_itself(net):
         sent, seen, events = exchange(net, stream(MS, 100, step=1), launch_time="fq", times=100)
     assert not sent["launched"]
     assert_exact(sent, seen, 100)
-    assert min(delays(sent, events)) > -EARLY
+    assert min(delays(sent, events)) > -CLOCK_ERROR
 
 
 @pytest.fixture
