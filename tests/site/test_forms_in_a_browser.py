@@ -246,13 +246,14 @@ def test_a_server_that_dies_during_a_test_is_no_refusal(tmp_path, page):
 
 def test_the_manuals_example_starts_as_it_is_copied(tmp_path, page):
     manual = (live.ROOT / "docs/reference/site-tests.md").read_text()
-    example = textwrap.dedent(re.search(r"\n(    cat > site.yaml.*?\n    END\n)", manual, re.S)[1])
+    example = textwrap.dedent(re.search(r"\n(    cat > site.yaml.*?\n)\n", manual, re.S)[1])
     write_list(tmp_path, station("Onsala"), correlator("JIVE"))
     script = f'udpmon() {{ {shlex.join(live.UDPMON)} "$@"; }}\n{example}'
     environment = live.environment(tmp_path)
     subprocess.run(
-        ["sh", "-c", script], input=PASSWORD.encode(), cwd=tmp_path, env=environment, check=True
+        ["sh", "-ec", script], input=PASSWORD.encode(), cwd=tmp_path, env=environment, check=True
     )
     with served(tmp_path / "site.yaml") as base:
+        assert page.goto(base).status == 200
         log_in(page, base)
         expect(page.get_by_role("button", name="Start the test")).to_be_visible()

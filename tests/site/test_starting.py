@@ -204,6 +204,7 @@ def test_a_result_that_cannot_be_archived_is_still_shown(open_site, allow_tests,
         ("nonstart", {"errors": "No time available"}, "Nonstart: No time available"),
         ("failed", {"result-merged": {"succeeded": False, "error": "Broke"}}, "Failed: Broke"),
         ("finished", {"result-merged": {"verdict": "fine"}}, "udpmon result"),
+        ("missed", {}, "misses runs; try again. This does not count against your tests"),
         ("canceled", {}, "Canceled"),
     ],
 )

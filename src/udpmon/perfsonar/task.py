@@ -25,6 +25,10 @@ GRACE_S = 120
 
 _CONNECT_S, _SUBMIT_S, _ASK_S = 5, 90, 15
 _LONGEST_MESSAGE = 2000
+_NEVER_BEGAN = {
+    "missed": "A node under load misses runs; try again",
+    "nonstart": "If other runs are in the way, 'pscheduler schedule' shows until when",
+}
 _ENDED_BADLY = ("failed", "overdue", "missed", "preempted", "nonstart", "canceled")
 
 
@@ -65,6 +69,7 @@ def run(
     except UdpmonError as error:
         raise NotStarted(str(error)) from None
     status = status._replace(task_url=rest.url(node.name, task))
+    on_status(status)
     deadline = time.time() + SLIP_S + float(spec.duration) + GRACE_S
     silence = "it never finished the run"
     while not stopped() and time.time() < deadline:
@@ -99,8 +104,10 @@ def _result(record: Json) -> Json | None:
     if state in _ENDED_BADLY or (state == "finished" and merged):
         why = merged.get("error") or record.get("errors") or "it gives no reason"
         shown = record.get("state-display", state)
-        kind = NotStarted if state in ("nonstart", "missed") else UdpmonError
-        raise kind(f"pScheduler ended the run as {shown}: {why}"[:_LONGEST_MESSAGE])
+        message = f"pScheduler ended the run as {shown}: {why}"[:_LONGEST_MESSAGE]
+        if state in _NEVER_BEGAN:
+            raise NotStarted(f"{message.rstrip('.')}. {_NEVER_BEGAN[state]}")
+        raise UdpmonError(message)
     return None
 
 
