@@ -144,9 +144,9 @@ def day(this: Round) -> Iterator[Sample]:
             words = map(str, (generator, first * HOUR_S, end * HOUR_S, rate))
             subprocess.run(list(words), stdout=watch.stdin, check=True, timeout=DAY_PATIENCE_S)
             peaks.append(_resident_mib(watch.pid))
-            yield Sample("watch memory", f"{end} h", OURS, peaks[-1])
         _check_counts(_result(*watch.communicate(timeout=DAY_PATIENCE_S)), 24 * HOUR_S, rate)
-    yield Sample("watch memory growth", "24 h to 3 h", OURS, peaks[1] / peaks[0])
+    setting = f"24 h to 3 h, {peaks[1]:.0f} MiB"
+    yield Sample("watch memory growth", setting, OURS, peaks[1] / peaks[0])
 
 
 GROUPS: dict[str, Callable[[Round], Iterator[Sample]]] = {
