@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 UDPMON = (sys.executable, "-m", "udpmon")
 WATCH = (*UDPMON, "watch", "--json")
-MODE, FRAMES_A_SECOND = "VDIF_8000-10000-16-2", 156_250
+# A sender that is held up now and then still gives over 10 Gbit/s.
+MODE, FRAMES_A_SECOND = "VDIF_8000-12288-16-2", 192_000
 STATIONS = 16  # as watch_capture.c has it
 HOUR_S, DAY_PATIENCE_S = 3600, 900
 # It holds the port, as a recorder does, but leaves the CPU to the contender.
