@@ -16,7 +16,16 @@ _LITERAL = re.compile(r"start_literal\s*\(([^()]*)\)")
 _QUANTITY = re.compile(r"([+-]?(?:\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})(?:[eE][+-]?\d\d?)?)\s*(\S*)")
 _KEY = re.compile(r"(?:ref ?\$)?[\w/-]+", re.ASCII)
 # In these, a statement that is lost would change a station's rate or times.
-_BLOCKS_READ = "$GLOBAL $MODE $STATION $FREQ $TRACKS $BITSTREAMS $DATASTREAMS $SCHED".split()
+_BLOCKS_READ = [
+    "$GLOBAL",
+    "$MODE",
+    "$STATION",
+    "$FREQ",
+    "$TRACKS",
+    "$BITSTREAMS",
+    "$DATASTREAMS",
+    "$SCHED",
+]
 _CUT_OFF = "the file may be cut off, so fetch it again"
 
 
