@@ -77,7 +77,8 @@ def beside_downloads(base: str, address: str) -> None:
     """Eight clients read one download for five seconds, and then hang up."""
 
     def read(client: socket.socket) -> int:
-        client.sendall(f"GET {address} HTTP/1.0\r\n\r\n".encode())
+        client.sendall(f"GET {address} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        assert client.recv(12) in (b"HTTP/1.0 200", b""), "the download was refused"
         size = 0
         with suppress(ConnectionError):
             while chunk := client.recv(1 << 16):

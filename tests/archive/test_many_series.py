@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from support.results import START, bare_result
-from udpmon.archive import Query, base, esmond_mapping, open_archive, sqlite
+from udpmon.archive import Query, base, esmond, esmond_mapping, open_archive, sqlite
 from udpmon.archive.runs import summarize
 
 HOUR = 3600
@@ -70,3 +70,19 @@ def test_the_newest_runs_on_esmond_take_one_small_read_of_each_series(make_place
     first = list(itertools.islice(open_archive(place.location).summaries(Query()), 20))
     assert len(first) == 20 and len(reads) == 12
     assert max(map(len, reads)) < 10
+
+
+def test_esmond_reads_a_series_only_when_the_runs_reach_its_last_write(make_place, monkeypatch):
+    monkeypatch.setattr(esmond, "_SERIES_IN_A_GROUP", 4)
+    place, now, keys, runs = make_place("esmond-double"), time.time(), set(), []
+    for number in range(20):
+        runs += hourly(f"t{number}.example", 2, now - number * 170)
+        key = plant(place, runs[-2:])
+        place.double._written[key, esmond_mapping.HREF] = int(now - number * 170) + 20
+    read = place.double._read
+    monkeypatch.setattr(place.double, "_read", lambda k, *a, **q: keys.add(k) or read(k, *a, **q))
+    found = open_archive(place.location).summaries()
+    first = list(itertools.islice(found, 5))
+    assert len(keys) == 8
+    runs.sort(key=lambda run: run["start"], reverse=True)
+    assert [run["id"] for run in (*first, *found)] == [run["id"] for run in runs]

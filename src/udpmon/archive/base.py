@@ -235,7 +235,7 @@ def require_same(stored: Json, result: Json) -> None:
 
 def share_of_page(series: int) -> int:
     """How many runs of each series to hold while so many are merged, so that memory is bounded."""
-    return min(max(_RUNS_HELD // series, 8), _RUNS_HELD // 4)
+    return min(max(_RUNS_HELD // max(series, 1), 8), _RUNS_HELD // 4)
 
 
 def series_of(run: Json) -> Series:

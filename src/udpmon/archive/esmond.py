@@ -29,6 +29,8 @@ _LARGEST_RESULT_BYTES = 2_600_000  # esmond refuses a body over 2.5 MiB
 _LANES = 64
 _FIRST_WINDOW_S = 6 * 3600
 _REQUESTS_AT_ONCE = 6
+_SERIES_IN_A_GROUP = 30
+_CLOCK_ALLOWANCE_S = 300  # A run starts before it is written, unless its clock is ahead.
 
 
 class Entry(NamedTuple):
@@ -150,7 +152,9 @@ class EsmondArchive(Archive):
 
     def _newest(self, query: Query) -> list[Json]:
         with self._server.expecting("esmond"):
-            return [entry.summary for stream in self._streams(query) for entry in islice(stream, 1)]
+            records = self._records(query)
+            streams = self._streams(records, query, share_of_page(len(records)))
+            return [entry.summary for stream in streams for entry in islice(stream, 1)]
 
     def _get(self, run_id: str, hint: Query) -> Json | None:
         with self._server.expecting("esmond"):
@@ -174,13 +178,23 @@ class EsmondArchive(Archive):
         return list(records.values())
 
     def _all_entries(self, query: Query) -> Iterator[Entry]:
-        streams = self._streams(query)
-        return iter(heapq.merge(*streams, key=lambda entry: order(entry.summary), reverse=True))
+        """Newest first. A group of series is first read when the runs reach its last write."""
+        records = sorted(self._records(query), key=lambda record: record.written, reverse=True)
+        most = share_of_page(len(records))
 
-    def _streams(self, query: Query) -> list[Iterator[Entry]]:
+        def group(first: int) -> Iterator[Entry | Record]:
+            if first:
+                yield records[first]  # This stands for the group until its time comes.
+            streams = self._streams(records[first : first + _SERIES_IN_A_GROUP], query, most)
+            yield from heapq.merge(*streams, key=_order, reverse=True)
+
+        groups = map(group, range(0, len(records), _SERIES_IN_A_GROUP))
+        merged = heapq.merge(*groups, key=_order, reverse=True)
+        return (each for each in merged if isinstance(each, Entry))
+
+    def _streams(self, records: list[Record], query: Query, most: int) -> list[Iterator[Entry]]:
         """The entries of each series. Each costs a request to start, so several start at once."""
-        records = self._records(query)
-        streams = [self._entries(one, query, share_of_page(len(records))) for one in records]
+        streams = [self._entries(record, query, most) for record in records]
         shares = (streams[first::_REQUESTS_AT_ONCE] for first in range(_REQUESTS_AT_ONCE))
         started = [in_thread(_started, share) for share in shares if share]
         return [stream for share in started for stream in share.result()]
@@ -217,6 +231,12 @@ class EsmondArchive(Archive):
                 f"result; keep {RAW} as long as {HREF} in esmond's clean-up policy"
             )
         return readable(result, self.location)
+
+
+def _order(item: Entry | Record) -> tuple[int, str]:
+    if isinstance(item, Entry):
+        return order(item.summary)
+    return (item.written + _CLOCK_ALLOWANCE_S) * MICROSECONDS, ""
 
 
 def _started(streams: list[Iterator[Entry]]) -> list[Iterator[Entry]]:

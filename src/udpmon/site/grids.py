@@ -6,8 +6,9 @@ from typing import Iterable, NamedTuple
 
 from udpmon.alerts import standing
 from udpmon.alerts.standing import Key, Standing
-from udpmon.archive import Archive, ArchiveError
+from udpmon.archive import Archive, ArchiveError, Query
 from udpmon.archive.base import series_of
+from udpmon.base import schema
 from udpmon.base.jsonio import Json
 from udpmon.model.state import State
 from udpmon.network.model import Mesh
@@ -62,7 +63,8 @@ def board(archive: Archive, mesh: Mesh | None, now: float, max_age_s: float) -> 
     tests, fault = survey.tests, survey.fault
     if mesh is None and not fault:
         try:
-            others = [run for run in archive.grid() if run["measurement"] != "stream"]
+            kinds = set(schema.read("spec")["properties"]["measurement"]["enum"]) - {"stream"}
+            others = [run for kind in kinds for run in archive.grid(Query(measurement=kind))]
             tests = [*tests, *judged(archive, others, now, max_age_s)]
         except ArchiveError as error:
             tests, fault = [], str(error)
