@@ -70,3 +70,17 @@ def closed_port():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield held.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from support import chromium  # The other tests need no playwright.
+
+    yield from chromium.launched()
+
+
+@pytest.fixture
+def page(browser):
+    from support import chromium
+
+    yield from chromium.watched_page(browser)
