@@ -1,12 +1,11 @@
-/* The back end of UDP sockets, in real time. */
-#include "io/io.h"
+/* The back end of UDP sockets, in real time. This file opens them, and follows their errors. */
+#include "io/udp.h"
 
 #include <errno.h>
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,41 +15,6 @@
 
 #include "io/address.h"
 #include "io/clock.h"
-#include "io/skim.h"
-
-/* The kernel that runs us may be newer than the headers that built us. */
-#ifndef UDP_SEGMENT
-#define UDP_SEGMENT 103
-#endif
-#ifndef UDP_GRO
-#define UDP_GRO 104
-#endif
-#ifndef SO_MEMINFO
-#define SO_MEMINFO 55
-#endif
-#define MEMINFO_DROPS 8
-
-#define BATCH 64
-/* Few enough whole datagrams at a time to stay in the cache. */
-#define WHOLE_BATCH 4
-#define WHOLE_BYTES 65536
-/* At one send, while each reports a new ICMP error. */
-#define MOST_ATTEMPTS 64
-
-struct control {
-    _Alignas(struct cmsghdr) char bytes[256];
-};
-
-static bool set_option(const struct port *port, int level, int name, int value)
-{
-    return setsockopt(port->handle, level, name, &value, sizeof value) == 0;
-}
-
-static bool set_ip_option(const struct port *port, int v4_name, int v6_name, int value)
-{
-    return port->local.any.sa_family == AF_INET ? set_option(port, IPPROTO_IP, v4_name, value)
-                                                : set_option(port, IPPROTO_IPV6, v6_name, value);
-}
 
 static bool open_socket(struct port *port, int family, int buffer_option, int buffer)
 {
@@ -156,165 +120,6 @@ static bool udp_spread(struct port *const *ports, unsigned count, size_t flow_at
     return false;
 }
 
-static bool is(const struct cmsghdr *item, int level, int type)
-{
-    return item->cmsg_level == level && item->cmsg_type == type;
-}
-
-static int int_of(const struct cmsghdr *item)
-{
-    int value;
-    memcpy(&value, CMSG_DATA(item), sizeof value);
-    return value;
-}
-
-static void read_stamps(struct port *port, const struct cmsghdr *item,
-                        struct net_datagram *datagram, int64_t now)
-{
-    struct timespec stamps[3]; /* kernel, unused, NIC */
-    memcpy(stamps, CMSG_DATA(item), sizeof stamps);
-    int64_t utc = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec;
-    if (utc)
-        datagram->kernel_time = arrival_from_kernel(&port->clock, utc, now);
-    datagram->time = arrival_refine(&port->clock, datagram->kernel_time,
-                                    stamps[2].tv_sec * SECOND + stamps[2].tv_nsec);
-}
-
-static void read_control(struct port *port, struct msghdr *header, struct net_datagram *datagram,
-                         int64_t now)
-{
-    union net_address *local = &datagram->route.local;
-    for (struct cmsghdr *item = CMSG_FIRSTHDR(header); item; item = CMSG_NXTHDR(header, item)) {
-        if (is(item, SOL_SOCKET, SO_TIMESTAMPING)) {
-            read_stamps(port, item, datagram, now);
-        } else if (is(item, IPPROTO_IP, IP_TOS)) {
-            datagram->tos = *CMSG_DATA(item);
-        } else if (is(item, IPPROTO_IPV6, IPV6_TCLASS)) {
-            datagram->tos = int_of(item);
-        } else if (is(item, IPPROTO_IP, IP_TTL) || is(item, IPPROTO_IPV6, IPV6_HOPLIMIT)) {
-            datagram->ttl = int_of(item);
-        } else if (is(item, IPPROTO_UDP, UDP_GRO)) {
-            datagram->segment = (size_t)max_i64(int_of(item), 1);
-        } else if (is(item, IPPROTO_IP, IP_PKTINFO)) {
-            struct in_pktinfo info;
-            memcpy(&info, CMSG_DATA(item), sizeof info);
-            local->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr = info.ipi_spec_dst};
-            datagram->interface = info.ipi_ifindex;
-        } else if (is(item, IPPROTO_IPV6, IPV6_PKTINFO)) {
-            struct in6_pktinfo info;
-            memcpy(&info, CMSG_DATA(item), sizeof info);
-            local->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_addr = info.ipi6_addr};
-            datagram->interface = (int)info.ipi6_ifindex;
-        }
-    }
-}
-
-/* How many datagrams one call reads, how much of each, and how far apart it puts them. */
-struct reading {
-    unsigned batch;
-    size_t room;
-    size_t stride;
-    int flags;
-};
-
-static const struct reading HEADS = {BATCH, NET_HEAD_BYTES, NET_HEAD_BYTES, 0};
-static const struct reading WHOLES = {WHOLE_BATCH, WHOLE_BYTES, WHOLE_BYTES, 0};
-static const struct reading PEEKS = {SKIM_BATCH, NET_HEAD_BYTES, WHOLE_BYTES, MSG_PEEK};
-
-/* Where each reader's datagrams go. What is never used takes no memory. */
-static struct room {
-    _Alignas(4096) uint8_t bytes[SKIM_BATCH * WHOLE_BYTES];
-    struct control controls[BATCH];
-    struct net_datagram datagrams[BATCH];
-} rooms[MAX_FLOWS];
-
-static unsigned read_batch(struct port *port, int fd, struct reading how,
-                           struct net_datagram *datagrams)
-{
-    _Static_assert(SKIM_BATCH >= WHOLE_BATCH, "one buffer serves both");
-    uint8_t *bytes = rooms[port->reader].bytes;
-    struct control *controls = rooms[port->reader].controls;
-    struct mmsghdr messages[BATCH];
-    struct iovec vectors[BATCH];
-
-    for (unsigned i = 0; i < how.batch; i++) {
-        vectors[i] = (struct iovec){.iov_base = bytes + i * how.stride, .iov_len = how.room};
-        messages[i].msg_hdr = (struct msghdr){
-            .msg_name = &datagrams[i].route.peer,
-            .msg_namelen = sizeof datagrams[i].route.peer,
-            .msg_iov = &vectors[i],
-            .msg_iovlen = 1,
-            .msg_control = &controls[i],
-            .msg_controllen = sizeof controls[i],
-        };
-    }
-    int count = recvmmsg(fd, messages, how.batch, MSG_TRUNC | how.flags, NULL);
-    /* The kernel skips a datagram with a bad checksum, so only an empty queue ends a batch early.
-     * Any error but EAGAIN is about an earlier send, and says nothing of the queue. */
-    port->drained = count < 0 ? errno == EAGAIN : count < (int)how.batch;
-    if (count <= 0)
-        return 0;
-
-    int64_t now = clock_now();
-    arrival_sync(&port->clock, clock_utc_offset(), now);
-    for (int i = 0; i < count; i++) {
-        struct net_datagram *datagram = &datagrams[i];
-        datagram->bytes = vectors[i].iov_base;
-        datagram->length = datagram->segment = messages[i].msg_len;
-        datagram->captured = min_u64(datagram->length, how.room);
-        datagram->kernel_time = datagram->time = now;
-        datagram->tos = datagram->ttl = -1;
-        datagram->interface = 0;
-        datagram->route.local.any.sa_family = 0;
-        read_control(port, &messages[i].msg_hdr, datagram, now);
-    }
-    return (unsigned)count;
-}
-
-/* When the first queued datagram came, or INT64_MAX if there is none. */
-static int64_t first_arrival(int fd)
-{
-    struct control control;
-    struct msghdr header = {.msg_control = &control, .msg_controllen = sizeof control};
-    struct timespec stamp = {0};
-    if (recvmsg(fd, &header, MSG_PEEK) < 0)
-        return errno == EAGAIN ? INT64_MAX : 0;
-    for (struct cmsghdr *item = CMSG_FIRSTHDR(&header); item; item = CMSG_NXTHDR(&header, item)) {
-        if (is(item, SOL_SOCKET, SO_TIMESTAMPING))
-            memcpy(&stamp, CMSG_DATA(item), sizeof stamp);
-    }
-    return stamp.tv_sec * SECOND + stamp.tv_nsec;
-}
-
-static size_t read_socket(struct port *port, int fd, bool may_skim, struct net_datagram *datagrams)
-{
-    if (may_skim && port->gro && port->skim && !port->skim_failed && !port->whole) {
-        if (skim_begin(fd)) {
-            unsigned count = read_batch(port, fd, PEEKS, datagrams);
-            if (count == 0 || skim_finish(fd, datagrams, count))
-                return count;
-        }
-        port->skim_failed = true;
-    }
-    return read_batch(port, fd, port->whole || port->gro ? WHOLES : HEADS, datagrams);
-}
-
-static size_t udp_receive(struct port *port, const struct net_datagram **result)
-{
-    struct net_datagram *datagrams = rooms[port->reader].datagrams;
-    *result = datagrams;
-    if (!port->shortcut)
-        return read_socket(port, port->handle, true, datagrams);
-    int64_t other = first_arrival(port->handle);
-    if (LIKELY(other == INT64_MAX))
-        return read_socket(port, port->shortcut, true, datagrams);
-    /* A stream that moves from one socket to the other must not seem to be reordered. */
-    int older = first_arrival(port->shortcut) < other ? port->shortcut : port->handle;
-    size_t count = read_socket(port, older, false, datagrams);
-    port->drained = false;
-    return count;
-}
-
 static void udp_enable_gro(struct port *port)
 {
     port->gro = set_option(port, IPPROTO_UDP, UDP_GRO, 1);
@@ -357,20 +162,6 @@ static uint64_t udp_drops(struct port *port)
     if (port->shortcut)
         add_drops(port, port->shortcut, &port->shortcut_drops_read);
     return port->drops;
-}
-
-/* Adds an item to those that the header has in `control`. */
-static void attach(struct msghdr *header, struct control *control, int level, int type,
-                   const void *data, size_t size)
-{
-    struct cmsghdr *item = (void *)(control->bytes + header->msg_controllen);
-    memset(item, 0, CMSG_SPACE(size));
-    header->msg_control = control;
-    header->msg_controllen += CMSG_SPACE(size);
-    item->cmsg_level = level;
-    item->cmsg_type = type;
-    item->cmsg_len = CMSG_LEN(size);
-    memcpy(CMSG_DATA(item), data, size);
 }
 
 static enum net_reply reply_of(const struct sock_extended_err *error, bool from_peer)
@@ -419,7 +210,7 @@ static int read_error(struct port *port, struct msghdr *header, struct net_error
     return number;
 }
 
-static bool udp_collect_errors(struct port *port)
+bool udp_collect_errors(struct port *port)
 {
     bool from_path = false;
     for (int i = 0; i < BATCH; i++) {
@@ -451,180 +242,6 @@ static bool udp_collect_errors(struct port *port)
     return from_path;
 }
 
-static int udp_enable_launch(struct port *port, enum launch queue)
-{
-    struct sock_txtime setting = {.clockid = queue == LAUNCH_ETF ? CLOCK_TAI : CLOCK_MONOTONIC};
-    if (setsockopt(port->handle, SOL_SOCKET, SO_TXTIME, &setting, sizeof setting) != 0)
-        return errno;
-    port->launch = queue;
-    port->launch_offset = queue == LAUNCH_ETF ? clock_tai_offset() : 0;
-    return 0;
-}
-
-static void attach_launch(const struct port *port, struct msghdr *header, struct control *control)
-{
-    /* The etf queue drops a packet that has no time. */
-    if (port->launch != LAUNCH_ETF && !port->launch_at && !port->launch_after)
-        return;
-    int64_t time = port->launch_at ? port->launch_at
-                                   : clock_now() + max_i64(port->launch_after, LAUNCH_MARGIN);
-    time += port->launch_offset;
-    attach(header, control, SOL_SOCKET, SCM_TXTIME, &time, sizeof time);
-}
-
-static int send_launched(struct port *port, const uint8_t *bytes, size_t size)
-{
-    struct control control;
-    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size};
-    struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
-    attach_launch(port, &header, &control);
-    return sendmsg(port->handle, &header, 0) < 0 ? -1 : 1;
-}
-
-static int send_segmented(struct port *port, const uint8_t *bytes, size_t size, unsigned count,
-                          int flags)
-{
-    struct control control;
-    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size * count};
-    struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
-    uint16_t segment = (uint16_t)size;
-    attach(&header, &control, IPPROTO_UDP, UDP_SEGMENT, &segment, sizeof segment);
-    attach_launch(port, &header, &control);
-    return sendmsg(port->handle, &header, flags) < 0 ? -1 : (int)count;
-}
-
-/* After a failed send. EIO: an older kernel, and an interface without checksum offload. */
-static bool give_up_gso(struct port *port)
-{
-    if (!port->gso || (errno != EIO && errno != EINVAL))
-        return false;
-    port->gso = false;
-    return true;
-}
-
-static int send_each(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
-{
-    struct mmsghdr messages[BATCH];
-    struct iovec vectors[BATCH];
-    count = (unsigned)min_u64(count, BATCH);
-    for (unsigned i = 0; i < count; i++) {
-        vectors[i] = (struct iovec){.iov_base = (void *)(bytes + i * size), .iov_len = size};
-        messages[i].msg_hdr = (struct msghdr){.msg_iov = &vectors[i], .msg_iovlen = 1};
-    }
-    return sendmmsg(port->handle, messages, count, 0);
-}
-
-static int send_once(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
-{
-    if (count > 1 && port->gso) {
-        int sent = send_segmented(port, bytes, size, count, 0);
-        if (sent > 0 || !give_up_gso(port))
-            return sent;
-    }
-    if (port->launch)
-        return send_launched(port, bytes, size);
-    if (count == 1)
-        return send(port->handle, bytes, size, 0) < 0 ? -1 : 1;
-    return send_each(port, bytes, size, count);
-}
-
-/* Whether an ICMP error can make a send fail like this. Its report may be gone from the queue. */
-static bool may_be_icmp(int error)
-{
-    return error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH ||
-           error == EHOSTDOWN || error == ENONET || error == EACCES || error == ENOPROTOOPT ||
-           error == EPROTO;
-}
-
-/* After a failed send: whether it only reported an ICMP error about an earlier packet. That also
- * clears the error, so a failure that repeats with nothing in the queue is this host's. */
-static bool may_try_again(struct port *port, int *unexplained)
-{
-    int error = errno;
-    if (error == EAGAIN || error == ENOBUFS)
-        return false;
-    *unexplained = udp_collect_errors(port) ? 0 : *unexplained + 1;
-    errno = error;
-    return *unexplained == 0 || (*unexplained <= 2 && may_be_icmp(error));
-}
-
-static unsigned udp_send(struct port *port, const uint8_t *bytes, size_t size, unsigned count)
-{
-    int unexplained = 0;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        int sent = send_once(port, bytes, size, count);
-        if (LIKELY(sent > 0))
-            return (unsigned)sent;
-        if (!may_try_again(port, &unexplained))
-            break;
-    }
-    return 0;
-}
-
-static bool send_message(struct port *port, const struct msghdr *header)
-{
-    int unexplained = 0;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (sendmsg(port->handle, header, 0) >= 0)
-            return true;
-        if (!may_try_again(port, &unexplained))
-            break;
-    }
-    return false;
-}
-
-static void attach_ttl(const struct port *port, struct msghdr *header, struct control *control,
-                       int ttl)
-{
-    if (port->local.any.sa_family == AF_INET)
-        attach(header, control, IPPROTO_IP, IP_TTL, &ttl, sizeof ttl);
-    else
-        attach(header, control, IPPROTO_IPV6, IPV6_HOPLIMIT, &ttl, sizeof ttl);
-}
-
-static bool udp_send_probe(struct port *port, const uint8_t *bytes, size_t size, unsigned ttl)
-{
-    _Static_assert(IP_PMTUDISC_PROBE == IPV6_PMTUDISC_PROBE, "one value serves both families");
-    struct control control;
-    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = size};
-    struct msghdr header = {.msg_iov = &vector, .msg_iovlen = 1};
-    attach_ttl(port, &header, &control, (int)ttl);
-    attach_launch(port, &header, &control);
-    bool sent = send_message(port, &header);
-    if (sent || errno != EMSGSIZE)
-        return sent;
-    /* The kernel remembers a narrow link, but the probe is to find out where that is. */
-    set_ip_option(port, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_PROBE);
-    sent = send_message(port, &header);
-    int error = errno;
-    set_ip_option(port, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, IP_PMTUDISC_DO);
-    errno = error;
-    return sent;
-}
-
-static void udp_answer(struct port *port, const struct net_route *route, const uint8_t *bytes,
-                       size_t length, unsigned ttl)
-{
-    struct control control;
-    struct iovec vector = {.iov_base = (void *)bytes, .iov_len = length};
-    struct msghdr header = {
-        .msg_name = (void *)&route->peer,
-        .msg_namelen = address_length(&route->peer),
-        .msg_iov = &vector,
-        .msg_iovlen = 1,
-    };
-    if (route->local.any.sa_family == AF_INET) {
-        struct in_pktinfo info = {.ipi_spec_dst = route->local.v4.sin_addr};
-        attach(&header, &control, IPPROTO_IP, IP_PKTINFO, &info, sizeof info);
-    } else if (route->local.any.sa_family == AF_INET6) {
-        struct in6_pktinfo info = {.ipi6_addr = route->local.v6.sin6_addr};
-        attach(&header, &control, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof info);
-    }
-    if (ttl)
-        attach_ttl(port, &header, &control, (int)ttl);
-    send_message(port, &header); /* The sender asks again if this is lost. */
-}
-
 static void udp_keep_errors(struct port *port, bool keep)
 {
     /* The kernel would give the errors to the connected socket. */
@@ -634,32 +251,6 @@ static void udp_keep_errors(struct port *port, bool keep)
         port->shortcut = 0;
     }
     set_ip_option(port, IP_RECVERR, IPV6_RECVERR, keep);
-}
-
-static bool udp_preload(struct port *port, const uint8_t *bytes, size_t size)
-{
-    /* Only as a batch, even of one, does a pending datagram leave its checksum to the NIC. */
-    if (port->gso)
-        return send_segmented(port, bytes, size, 1, MSG_MORE) > 0;
-    return send(port->handle, bytes, size, MSG_MORE) >= 0;
-}
-
-static bool udp_release(struct port *port)
-{
-    if (send(port->handle, "", 0, 0) >= 0)
-        return true;
-    /* After a possible ICMP error, the send that follows finds out whose failure it was. */
-    if (give_up_gso(port) || may_be_icmp(errno))
-        errno = EAGAIN;
-    return false;
-}
-
-/* The kernel discards a pending datagram when an addition would make it too large. */
-static void udp_retract(struct port *port)
-{
-    static uint8_t excess[UINT16_MAX];
-    send(port->handle, excess, sizeof excess, MSG_MORE);
-    udp_collect_errors(port);
 }
 
 static void udp_wait(struct port *port, int fd, int64_t timeout)

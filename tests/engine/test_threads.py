@@ -10,7 +10,7 @@ import pytest
 from support.drivers import Build, can_build
 
 THREADS = "-fsanitize=thread"
-FILES = ("test_workers.py", "test_disks.py", "test_process.py")
+FILES = ("test_workers.py", "test_disks.py", "test_shortcut.py", "test_process.py")
 
 
 @pytest.mark.slow

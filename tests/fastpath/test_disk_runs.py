@@ -130,3 +130,19 @@ def test_only_a_trusted_peer_may_use_a_disk_and_only_where_the_policy_says(tmp_p
 
 def test_a_disk_test_has_a_series_of_its_own():
     assert series(spec_of(disk="both")) == "50000000bps-1452B+disk=both"
+
+
+@pytest.mark.slow
+def test_several_stations_play_to_one_recorder_with_a_worker_each(tmp_path, folder):
+    write_policy(tmp_path, scratch=str(folder))
+    env = live.environment(tmp_path)
+    source, dest, other = (live.loopback_address() for _ in range(3))
+    allow = ["--allow", "127.0.0.0/8"]
+    with live.serving(dest, env, *allow), live.serving(other, env, *allow):
+        hosts = ["--source", source, "--dest", dest, "--other-sources", other]
+        stream = ["--spacing", 2000, "--count", 200, "--disk", "both", "--workers", 2]
+        result = live.run(env, *hosts, *stream)
+    receiver = result["hosts"]["receiver"]
+    assert (result["packets"]["received"], receiver["disk"]["bytes"]) == (400, 400 * 1452)
+    assert len(receiver["worker-loads"]) == 2
+    assert all("disk" in path["hosts"]["sender"] for path in result["paths"]["json"])

@@ -47,6 +47,7 @@ def times_of(path):
         (["no-segment", "short-count"], 1472, ["sendmmsg", "gro"]),
         (["segment-eio"], 8040, ["sendmmsg", "gro"]),
         (["no-gro"], 8040, ["gso", "none"]),
+        (["no-connect"], 8040, ["gso", "gro"]),
         (["no-peek"], 8040, ["gso", "gro"]),
         (["peek-ignored"], 8040, ["gso", "gro"]),
     ],

@@ -256,3 +256,10 @@ def test_a_host_with_a_secret_still_tests_the_release_but_does_not_serve_it(
         assert "has its secret" in live.run(released.env, "--dest", new, *SHORT)["error"]
         secrets_file(tmp_path, ["a1" * 32], servers=[old])
         assert "It asks for no secret" in live.run(env, "--dest", old, *SHORT)["error"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("versions", ["today leads"], indirect=True)
+@pytest.mark.parametrize("option", ["--workers=2", "--disk=receiver", "--launch-time=fq"])
+def test_the_release_is_too_old_for_the_keys_of_speed(hosts, option):
+    assert "too old" in live.result_of(hosts.start(*SHORT, option))["error"]
