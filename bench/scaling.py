@@ -73,7 +73,8 @@ def _written_by_us(bed: Testbed) -> float:
 def _written_by_fio(bed: Testbed) -> float:
     size = int((DISK_STREAM.rate or 0) * DISK_STREAM.seconds / 8)
     job = f"name=write rw=write bs=4M size={size} direct=1 ioengine=libaio iodepth=8 end_fsync=1"
-    options = [f"--{each}" for each in job.split()]
+    # udpmon writes for as long as the stream lasts, and for up to 2 s more.
+    options = [f"--{each}" for each in (*job.split(), f"runtime={DISK_STREAM.seconds + 2}")]
     with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
         printed = output_of(
             "fio", "--output-format=json", f"--directory={folder}", *options, timeout_s=300

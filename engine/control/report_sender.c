@@ -45,8 +45,6 @@ static void emit_workers(const struct team *team)
 static void emit_stream(const struct team *team)
 {
     const struct stream *stream = &team->all;
-    /* A worker does not see when another's packets leave, nor when the kernel launches its own.
-     * Classes would then prove nothing. */
     const bool alone = team->count == 1;
     const struct link *link = stream->link;
     const struct pacer *pacer = &stream->pacer;
@@ -60,7 +58,8 @@ static void emit_stream(const struct team *team)
         emit_u64("flow", link->first_flow + i);
         emit_u64("sent", stream->sent[i]);
         emit_u64("refused", stream->refused[i]);
-        if (alone && !stream->plan.launched) {
+        /* The sender does not see when the kernel launches a packet. */
+        if (!stream->plan.launched) {
             emit_counts("sent-by-class", stream->sent_by_class[i], WIRE_CLASS_COUNT);
             emit_counts("refused-by-class", stream->refused_by_class[i], WIRE_CLASS_COUNT);
         }

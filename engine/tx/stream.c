@@ -43,7 +43,11 @@ void stream_init(struct stream *stream, struct link *link, const struct stream_p
     stream->last_due = schedule_due(&plan->schedule, plan->count * link->flows - 1);
     pacer_init(&stream->pacer, &plan->schedule, plan->catch_up_ppm);
     batcher_init(&stream->batcher, plan->may_batch ? stream->payload.slots : 1);
-    bunching_init(&stream->bunching, spacing_of(plan));
+    /* Its flows' turns are `workers` places apart, but for the one from its last to its first. */
+    uint64_t closest = link->flows - (stream->flows - 1) * plan->workers;
+    closest = stream->flows > 1 ? min_u64(closest, plan->workers) : closest;
+    bunching_init(&stream->bunching, spacing_of(plan) * (double)closest);
+    stream->crowding = stream->bunching.even_gap / (int64_t)closest / 2;
     double longest_burst = stream->own_spacing * (stream->batcher.most - 0.5);
     contention_init(&stream->contention, longest_burst < SECOND ? (int64_t)longest_burst : SECOND,
                     plan->catch_up_ppm);
@@ -362,7 +366,7 @@ static bool send_next(struct stream *stream, unsigned flow, unsigned size, int64
     *now = clock_of(stream);
     bunching_sent(&stream->bunching, batch.stamped, batch.count, batch.released,
                   max_i64(*now, batch.released));
-    stream->astray += stream->bunching.left - due > stream->bunching.even_gap / 2;
+    stream->astray += stream->bunching.left - due > stream->crowding;
     int64_t allowed = (int64_t)(stream->own_spacing * size);
     batcher_observe(&stream->batcher, *now - batch.called + batch.copy_time, allowed,
                     pacer_late(&stream->pacer));
@@ -405,6 +409,10 @@ void stream_merge(struct stream *all, const struct stream *other)
     for (unsigned flow = other->worker; flow < MAX_FLOWS; flow += other->plan.workers) {
         all->sent[flow] = other->sent[flow];
         all->refused[flow] = other->refused[flow];
+        for (size_t i = 0; i < WIRE_CLASS_COUNT; i++) {
+            all->sent_by_class[flow][i] = other->sent_by_class[flow][i];
+            all->refused_by_class[flow][i] = other->refused_by_class[flow][i];
+        }
     }
     all->total += other->total;
     all->neighbour_failures += other->neighbour_failures;

@@ -66,7 +66,8 @@ struct stream {
     bool offloaded;   /* some calls sent several packets */
     unsigned burst;   /* packets that have just left back to back */
     uint64_t batched; /* all that left in bursts */
-    uint64_t astray;  /* sends that left far enough from their time to crowd another worker's */
+    int64_t crowding; /* a send that is later than this may crowd another worker's */
+    uint64_t astray;  /* how many were */
     unsigned largest_batch;
     int64_t blocked; /* time spent waiting for room in the socket buffer */
     int64_t starved; /* and for the disk */
@@ -83,7 +84,7 @@ void stream_await_start(struct stream *stream);
 void stream_send(struct stream *stream);
 /* Brings the figures up to date that are not kept so packet by packet. */
 void stream_take_stock(struct stream *stream);
-/* Adds another worker's figures, but for the classes, which it judged without seeing ours. */
+/* Adds another worker's figures. */
 void stream_merge(struct stream *all, const struct stream *other);
 
 #endif

@@ -156,14 +156,17 @@ def test_a_bug_in_the_analysis_is_called_one(monkeypatch):
     assert "bug in udpmon" in result["error"] and "version" not in result["error"]
 
 
-def unseen_bursts(lost, runs=None, variation=None, **step):
-    """The result of a sender that gives no classes, with these keys in its step."""
-    spec, counted = spec_of(spacing=250), Counted(lost)
+def unseen_bursts(lost, runs=None, variation=None, classes=None, **step):
+    """The result of a sender that does not see all its bursts, with these keys in its step."""
+    spec, counted = spec_of(spacing=250), Counted(lost, 0, classes)
     counted["runs"] = runs or counted["runs"]
     if variation:
         counted["delay"] = {"first-min-ns": 0, "variation": variation}
     reports = participants(spec, counted, SENT)
     reports[0]["send"]["steps"][0].update(step)
+    if classes:
+        [flow] = reports[0]["send"]["steps"][0]["flows"]
+        flow["sent-by-class"] = [classes.count(kind) for kind in range(3)]
     return merged(spec, reports)
 
 
@@ -175,6 +178,26 @@ def test_workers_that_may_have_crowded_each_other_are_not_the_paths_fault(ahead,
     result = unseen_bursts(at_random(0.01, 1), workers=TWO_WORKERS, ahead=ahead)
     assert (result["loss-location"]["path"], result["packets"]["lost"]) == (path, 400)
     assert result["verdict"]["state"] == ("fail" if path else "inconclusive")
+
+
+BATCHING = {"classes": in_bursts(8), "workers": TWO_WORKERS, "batch": 8, "ahead": 35_000}
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("share", [0.002, 0.01, 0.03])
+def test_random_loss_is_the_paths_however_many_workers_sent(share, seed):
+    result = unseen_bursts(at_random(share, seed), **BATCHING)
+    assert result["loss-location"]["path"] == result["packets"]["lost"]
+
+
+@pytest.mark.parametrize(
+    ("places", "runs"),
+    [(range(8), [[8, 50]]), ([7], [[1, 50]]), ([0], [[1, 50]]), ([3, 5, 7], [[1, 150]])],
+    ids=["whole-batches", "tails", "leaders", "every-other"],
+)
+def test_batches_that_met_another_workers_are_not_the_paths_fault(places, runs):
+    lost = [first + place for first in range(0, SENT, 800) for place in places]
+    assert unseen_bursts(lost, runs, **BATCHING)["loss-location"]["path"] == 0
 
 
 def test_an_outage_is_the_paths_however_many_workers_sent():

@@ -49,5 +49,4 @@ def test_each_step_has_its_own_workers(program):
             sender.order(stream(MS, 20, step=step, workers=workers))
             sent = sender.read_until("step")
             assert (len(sent["workers"]), sent["outcome"]["received"]) == (workers, 40)
-            # A worker cannot see another's bursts, so it does not vouch for its packets.
-            assert ("sent-by-class" in sent["flows"][0]) == (workers == 1)
+            assert [sum(classes) for classes in counts(sent, "sent-by-class")] == [20, 20]

@@ -7,6 +7,7 @@ sample of what the path does by itself.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple, Sequence
 
 from udpmon.analysis import chance, histograms
@@ -15,6 +16,9 @@ from udpmon.model.pairing import Leg
 
 # Fewer lost packets than this say too little of how often the path loses them.
 LEAST_SAMPLE = 5
+# To tell chance from crowding takes this many. Above this share, an overflow can look like chance.
+LEAST_CHANCE_SAMPLE = 30
+MOST_CHANCE_SHARE = 0.1
 # Workers that catch up drift past each other, so one does not silence another for this long.
 CROWDING_SECONDS = 0.01
 
@@ -69,6 +73,22 @@ def _in_runs_under(leg: Leg, packets: float) -> int:
     return sum(length * count for length, count in runs if length < packets)
 
 
+def _struck_by_chance(leg: Leg, sent: Classes, received: Classes) -> bool:
+    """Whether every class lost the same share, in runs no longer than chance makes them. Packets
+    that crowd each other are lost in runs, and at the tails of bursts or after stalls."""
+    lost = sum(sent) - sum(received)
+    share = lost / max(sum(sent), 1)
+    runs = histograms.total(histograms.joined(flow.loss_runs for flow in leg.flows))
+    if lost - (sent.bunched - received.bunched) < LEAST_SAMPLE:
+        return False
+    if lost < LEAST_CHANCE_SAMPLE or share > MOST_CHANCE_SHARE or runs < 0.9 * lost * (1 - share):
+        return False
+    return all(
+        abs(count - came - share * count) <= 0.1 * share * count + 3 * math.sqrt(share * count) + 1
+        for count, came in zip(sent, received)
+    )
+
+
 def _launched_late(leg: Leg) -> int:
     """A kernel that launches a packet n spacings late sends n more right behind it. The first of a
     burst passes, so its delay shows how long the burst can have been."""
@@ -81,12 +101,14 @@ def of_leg(leg: Leg, by_hosts: int) -> int:
     if any(flow.seen.bursts for flow in leg.flows) or _queue_stands(leg):
         return 0  # The bursts were asked for, or the path is overloaded in any case.
     sent = leg.sent
+    classes = _classes(leg)
     if len(sent.workers) > 1 or sent.launched:
+        if classes and _struck_by_chance(leg, *classes):
+            return 0
         # A burst that a worker cannot see may cost its even packets, so those are no sample.
         ahead = round(sent.ahead or 0) + (_launched_late(leg) if sent.launched else 0)
         outage = max(len(sent.workers) * sent.batch, CROWDING_SECONDS * leg.tx.packet_rate)
         return min(_in_runs_under(leg, outage), ahead)
-    classes = _classes(leg)
     if classes is None:
         # All that is known then is that the start of a burst passes, so a longer run is an outage.
         return min(_in_runs_under(leg, sent.batch), sent.batched)

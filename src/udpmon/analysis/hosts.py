@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
-from udpmon.analysis import disks, location, pacing
+from udpmon.analysis import bunching, disks, location, pacing
 from udpmon.host import buffers, cores, cpus
 from udpmon.model.finding import Finding, note
 from udpmon.model.observation import (
@@ -118,7 +118,7 @@ def notes(path: ObservedPath, hosts: Hosts, plan: Plan) -> Iterator[Finding]:
         wanted = None if cpu is None else cpus.chosen(cpu, _workers(host))
         if wanted and host.cpus not in (None, wanted):
             yield note("other-cpu", role=role, host=name, cpu=wanted, cpus=host.cpus)
-    if _workers(hosts.sender) > 1 and any(flow.lost for leg in path.legs for flow in leg.flows):
+    if _workers(hosts.sender) > 1 and any(bunching.of_leg(leg, 0) for leg in path.legs):
         yield note("several-workers", host=path.sender_name, workers=_workers(hosts.sender))
     if spec.launch_time and path.legs and not hosts.sender.launch_time:
         yield note("no-launch-time", host=path.sender_name, queue=spec.launch_time)

@@ -7,8 +7,8 @@ TEMPLATES = {
     ),
     "other-cpu": "The {role}, {host}, could not use CPU {cpu}, and ran on {cpus}.",
     "several-workers": (
-        "{host} sent with {workers} workers, whose packets can crowd each other, so scattered loss"
-        " is harder to place. A run with --workers 1, or a diagnosis, places it."
+        "{host} sent with {workers} workers, whose packets can crowd each other, so it cannot"
+        " tell which were in bursts. A run with --workers 1, or a diagnosis, can."
     ),
     "no-launch-time": (
         "The interface of {host} did not hold packets until their launch times, so the sender timed"
