@@ -156,7 +156,12 @@ def _advised(verdict: Verdict, judged: Sequence[_Judged], plan: Plan) -> Verdict
     failed = [each for each in judged if each.verdict.state == State.FAIL]
     if not plan.procedure.continuous or not failed or plan.misfit() or plan.spec.burst_size:
         return verdict
-    dropped = plan.procedure.keys - {"mode"} | {"duration", "interval", "other-source-modes", "workers"}
+    dropped = plan.procedure.keys - {"mode"} | {
+        "duration",
+        "interval",
+        "other-source-modes",
+        "workers",
+    }
     raw = {key: value for key, value in plan.spec.raw.items() if key not in dropped}
     if len(judged) > 1:
         raw = {key: value for key, value in raw.items() if "node" not in key and key != "reverse"}

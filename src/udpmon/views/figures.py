@@ -239,6 +239,11 @@ FIGURES = (
 )
 # fmt: on
 
+
+def _workers(host: Json) -> str:
+    return "workers at {}" if len(host["worker-loads"]) > 1 else ""
+
+
 # The keys of hosts.sender and hosts.receiver. The label is a row of the report's table of hosts,
 # and the phrase goes into the summary's one line for each host.
 HOST_FIGURES = (
@@ -251,6 +256,7 @@ HOST_FIGURES = (
     _F("buffer-granted", "size", "Socket buffer granted", "{} granted"),
     _F("buffer-ms", "ms", "Stream that it holds", "holding {}"),
     _F("cpu-load", "percent", "CPU (of one core)", "CPU {} of a core"),
+    _F("worker-loads", "percents", "Workers' loads", _workers),
     _F("cpus", "text", "CPUs allowed", ""),
     _F("memory-bytes", "size", "Peak memory", ""),
     _F("offload", "text", "Offload", "offload {}"),
@@ -258,6 +264,11 @@ HOST_FIGURES = (
     _F("socket-drops", "count", "Socket drops", "{} socket drops"),
     _F("interface-drops", "count", "Interface drops", "{} interface drops"),
     _F("clock-synchronized", "yes-no", "Clock synchronised", "", if_zero="clock not synchronised"),
+    _F("launch-time", "text", "Packets timed by", "timed by {}"),
+    _F("disk.rate", "rate", "Disk's sustained rate", "disk {}"),
+    _F("disk.longest-stall-ms", "ms", "Disk's longest stall", "longest stall {}"),
+    _F("disk.waited-ms", "ms", "Waited for the disk", "waited {} for it", if_zero=""),
+    _F("disk.dropped", "count", "Lost at the disk", "{} packets lost at the disk"),
     _F("kernel", "text", "Kernel", ""),
     _F("version", "text", "udpmon", ""),
 )
