@@ -75,18 +75,8 @@ def test_every_list_has_its_table():
     result["flows"]["json"] *= 2
     titles = [table.title.split(" (")[0] for table in tables.tables(result)]
     assert titles == [
-        *(
-            "Segments",
-            "Paths",
-            "Streams",
-            "Threads",
-            "Intervals",
-            "Faults",
-            "Sweep steps",
-            "Round trips",
-            "Bursts",
-        ),
-        *("Flows", "Outages"),
+        *("Segments", "Paths", "Stations", "Scans", "Streams", "Threads", "Intervals", "Faults"),
+        *("Sweep steps", "Round trips", "Bursts", "Flows", "Outages"),
     ]
     result = with_every_key(measurement="ramp")
     result["hosts"]["receiver"]["counters"]["json"] = {"UdpInErrors": 1200}
