@@ -199,7 +199,7 @@ def test_a_form_that_is_sent_twice_starts_one_test(client, node):
     ],
 )
 def test_a_run_that_the_grid_will_not_show_as_usual(client, node, address, fields, caution):
-    form = {"token": token(client, "/test"), **ENDS, "mode": SLOW, **fields}
+    form = {"token": token(client, "/test"), **ENDS, "mode": SLOW, "accepted": "", **fields}
     reply = client.post(address, data=form)
     assert caution in alert(reply) and not node.tasks
     accepted = re.search('name="accepted" value="(.*?)"', reply.get_data(True))[1]
@@ -211,11 +211,19 @@ def test_a_run_that_the_grid_will_not_show_as_usual(client, node, address, field
 def test_a_diagnosis_from_the_basic_form_takes_its_own_time(client, node):
     node.reach("running")
     form = {"token": token(client, "/test"), **ENDS, "mode": SLOW, "measurement": "diagnose"}
-    started = client.post("/test", data={**form, "bandwidth": "1G"})
+    started = client.post("/test", data={**form, "accepted": "", "bandwidth": "1G"})
     assert "The grid has no cell for it" in wait_for(client, started, "Running")
     spec = node.tasks[0]["test"]["spec"]
     assert (spec["schema"], spec["measurement"], spec["mode"]) == (2, "diagnose", SLOW)
     assert not {"duration", "bandwidth"} & set(spec)
+
+
+def test_a_program_that_posts_the_first_releases_fields_gets_its_test(client, node):
+    node.reach("running")
+    form = {"token": token(client, "/test"), **ENDS, "mode": FAST, "duration": "2s"}
+    wait_for(client, client.post("/test", data=form), "Running")
+    spec = node.tasks[0]["test"]["spec"]
+    assert (spec["mode"], spec["duration"]) == (FAST, "PT2S")
 
 
 def test_a_link_can_fill_the_form(client):

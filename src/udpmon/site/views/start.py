@@ -117,13 +117,16 @@ def _start(form: Form) -> ResponseReturnValue:
     mesh = _mesh()
     if state.directory().fault:  # the new list may hold an observation that the old one lacks
         raise forms.Faulty([Fault("no test can start until the station list is mended")])
-    used = forms.of_basic(form.choices, mesh) if form.endpoint == _BASIC else form.choices
+    # Only the page sends this field. A program gets all its options, and is asked no questions.
+    accepted = flask.request.form.get("accepted")
+    is_basic = form.endpoint == _BASIC and accepted is not None
+    used = forms.of_basic(form.choices, mesh) if is_basic else form.choices
     job = Job(forms.spec_from(used, mesh, _here()), mesh, form, account.user() or "")
     objections = listed.objections(job.spec, mesh, job.time_left(time.time()))
     if objections:
         raise forms.Faulty(objections)
     caution = listed.caution(job.spec, mesh)
-    if caution and caution != flask.request.form.get("accepted"):
+    if caution and accepted not in (None, caution):
         return _page(form.endpoint, form.choices, caution=caution)
     return _to_progress(_jobs().start(job, partial(_objection, state.current().watcher)))
 
