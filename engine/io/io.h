@@ -47,6 +47,7 @@ struct port {
     enum launch launch;
     int64_t launch_offset; /* the queue's clock less ours */
     int shortcut;          /* the file of a second socket, or 0 */
+    bool shortcut_gro;
     uint32_t shortcut_drops_read;
     bool skim_failed;
     uint32_t drops_read;
@@ -87,8 +88,9 @@ struct io {
     /* Sets port->gro if it can. */
     void (*enable_gro)(struct port *port);
     /* Says that nearly all datagrams will come by this route, which may make them cheaper. Any
-     * other is still received. It holds until errors are kept. */
-    void (*expect)(struct port *port, const struct net_route *route);
+     * other is still received. Without `gro` they come one by one. It holds until errors are kept.
+     */
+    void (*expect)(struct port *port, const struct net_route *route, bool gro);
     /* A TTL of 0 is the usual one. */
     void (*answer)(struct port *port, const struct net_route *route, const uint8_t *bytes,
                    size_t length, unsigned ttl);

@@ -126,7 +126,7 @@ static void udp_enable_gro(struct port *port)
 }
 
 /* The kernel finds a connected socket without looking up a route, but only one for each port. */
-static void udp_expect(struct port *port, const struct net_route *route)
+static void udp_expect(struct port *port, const struct net_route *route, bool gro)
 {
     struct port second;
     union net_address local = route->local;
@@ -139,7 +139,7 @@ static void udp_expect(struct port *port, const struct net_route *route)
     if (open_listener(&second, &local, port->buffer_granted, SO_REUSEADDR) == 0) {
         /* If this fails it is still read, for it may already hold packets. */
         (void)!connect(second.handle, &route->peer.any, address_length(&route->peer));
-        set_option(&second, IPPROTO_UDP, UDP_GRO, port->gro);
+        port->shortcut_gro = gro && set_option(&second, IPPROTO_UDP, UDP_GRO, 1);
         set_option(&second, SOL_SOCKET, SO_REUSEADDR, 0);
         port->shortcut = second.handle;
     }

@@ -136,7 +136,8 @@ static int64_t first_arrival(int fd)
 
 static size_t read_socket(struct port *port, int fd, bool may_skim, struct net_datagram *datagrams)
 {
-    if (may_skim && port->gro && port->skim && !port->skim_failed && !port->whole) {
+    bool gro = fd == port->handle ? port->gro : port->shortcut_gro;
+    if (may_skim && gro && port->skim && !port->skim_failed && !port->whole) {
         if (skim_begin(fd)) {
             unsigned count = read_batch(port, fd, PEEKS, datagrams);
             if (count == 0 || skim_finish(fd, datagrams, count))
@@ -144,7 +145,7 @@ static size_t read_socket(struct port *port, int fd, bool may_skim, struct net_d
         }
         port->skim_failed = true;
     }
-    return read_batch(port, fd, port->whole || port->gro ? WHOLES : HEADS, datagrams);
+    return read_batch(port, fd, port->whole || gro ? WHOLES : HEADS, datagrams);
 }
 
 size_t udp_receive(struct port *port, const struct net_datagram **result)

@@ -19,12 +19,18 @@
 #define LONGEST_WAIT (5 * MS)
 /* How often the protocol interrupts several workers to do what is due. */
 #define MEET_EVERY (5 * MS)
+/* If GRO joins none of this many packets, which left in batches this large, it never will. */
+#define MOST_UNMERGED 1024
+#define MERGEABLE_BATCH 4
 
 struct worker {
     _Alignas(THREAD_APART) struct port port;
     struct receiver *receiver;
     struct thread thread;
     bool may_enable_gro;
+    bool has_shortcut;
+    bool merged;       /* GRO has joined packets */
+    uint64_t unmerged; /* datagrams read with GRO on, until then */
 
     pthread_mutex_t lock; /* over what follows, and over its flows */
     struct intake_share share;
@@ -107,8 +113,10 @@ static void take_datagrams(void *context, const struct net_datagram *datagrams, 
 {
     struct worker *worker = context;
     struct intake *intake = &worker->receiver->intake;
+    worker->unmerged += worker->port.gro ? count : 0;
     pthread_mutex_lock(&worker->lock);
     for (size_t i = 0; i < count; i++) {
+        worker->merged |= datagrams[i].length > datagrams[i].segment;
         struct intake_place place = {0};
         if (LIKELY(intake_count(intake, &worker->share, &datagrams[i], &place)))
             continue;
@@ -129,12 +137,23 @@ static void consider_gro(struct worker *worker)
     if (worker->may_enable_gro && share->sender_batch > 1) {
         worker->may_enable_gro = false;
         io->enable_gro(&worker->port);
-        const struct intake *intake = &worker->receiver->intake;
-        if (intake->options.flows == 1 && !worker->tracing)
-            io->expect(&worker->port, &intake->stations[0].route);
     }
     if (worker->port.gro && share->sender_batch > share->gro_packets)
         share->gro_packets = share->sender_batch;
+}
+
+/* Gives a single flow in batches a cheaper way in. Where nothing merges its packets, GRO only makes
+ * them dearer to read, so that is first given its chance. */
+static void consider_shortcut(struct worker *worker)
+{
+    const struct intake *intake = &worker->receiver->intake;
+    if (!worker->port.gro || worker->has_shortcut || worker->tracing || intake->options.flows > 1)
+        return;
+    if (worker->share.sender_batch < MERGEABLE_BATCH)
+        worker->unmerged = 0;
+    worker->has_shortcut = worker->merged || worker->unmerged > MOST_UNMERGED;
+    if (worker->has_shortcut)
+        io->expect(&worker->port, &intake->stations[0].route, worker->merged);
 }
 
 static void meet(struct worker *first, int64_t now)
@@ -158,6 +177,7 @@ static int64_t tick(void *context, const struct turn *turn)
     worker->now = turn->now;
     worker->drops = drops;
     consider_gro(worker);
+    consider_shortcut(worker);
     size_t size = 0;
     double rate = intake_packet_rate(&receiver->intake, worker->share.flows, &size);
     bool tracing = worker->tracing, quit = worker->quit || turn->quit;

@@ -54,20 +54,23 @@ def test_a_stream_whose_source_port_changes_is_counted_in_order(program, local, 
                 sock.sendto(each, (address, port))
 
         def packets(sock, low, high):
-            send(sock, *(data(number, batch=2) for number in range(low, high)))
+            send(sock, *(data(number, batch=8) for number in range(low, high)))
 
         send(first, message(HELLO))
         receiver.read_until("peer")
         receiver.order("admit station=0")
         first.settimeout(0.05)
         live.wait_for(lambda: send(first, message(HELLO)) or answered(first))
-        send(first, start(span=100 * SECOND))
+        send(first, start(count=1300, span=100 * SECOND))
         receiver.read_until("started")
-        packets(first, 0, 20)
+        for low in range(0, 1220, 20):
+            packets(first, low, low + 20)
+            while queued_at(port):
+                assert receiver.child.poll() is None
         live.wait_for(lambda: connected_to(port, first.getsockname()[1]))
 
         # Both sockets hold packets when it wakes, and each has the older ones in turn.
-        for low, early, late in ((20, first, second), (60, second, first)):
+        for low, early, late in ((1220, first, second), (1260, second, first)):
             receiver.child.send_signal(signal.SIGSTOP)
             live.wait_for(lambda: is_stopped(receiver.child.pid))
             packets(early, low, low + 20)
@@ -75,8 +78,8 @@ def test_a_stream_whose_source_port_changes_is_counted_in_order(program, local, 
             receiver.child.send_signal(signal.SIGCONT)
             live.wait_for(lambda: queued_at(port) == 0)
         send(second, b"", b"stray")
-        send(first, message(END, count=100))
+        send(first, message(END, count=1300))
         [flow] = receiver.read_until("step")["flows"]
         receiver.order("quit")
         assert receiver.read_until("end")["foreign"] == 2
-    assert (flow["received"], flow["duplicated"], flow["reordered"]) == (100, 0, 0)
+    assert (flow["received"], flow["duplicated"], flow["reordered"]) == (1300, 0, 0)
