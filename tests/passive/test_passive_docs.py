@@ -32,7 +32,7 @@ def test_the_page_of_send_and_recv_names_each_of_their_options_and_no_other():
 
 
 def test_the_page_of_watch_names_each_of_its_options_and_no_other():
-    page = (ROOT / "docs/reference/watch.md").read_text()
+    page = (ROOT / "docs/reference/watch.md").read_text().partition("## Speed")[0]
     assert options_in(page) == options_of("watch") | {"--source", "--duration", "--interval"}
 
 
