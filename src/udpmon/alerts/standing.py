@@ -109,7 +109,9 @@ def stream_of(archive: Archive, sender: str, receiver: str, now: float) -> Stand
 def _watched(archive: Archive, now: float, *pair: str) -> list[Json]:
     sender, receiver = pair or (None, None)
     query = Query(sender, receiver, measurement="stream", since=now - MOST_WATCH_AGE_S)
-    return [run for run in archive.grid(query) if is_watch_series(run["series"])]
+    # On esmond each series that is read costs a request, so those of tests are left out first.
+    names = {each.series for each in archive.series(query) if is_watch_series(each.series)}
+    return [run for name in sorted(names) for run in archive.grid(query._replace(series=name))]
 
 
 def _current(archive: Archive, watched: Iterable[Json], now: float) -> list[Standing]:

@@ -34,7 +34,7 @@ def of_mesh(survey: Survey, labels: Mapping[str, str]) -> Judgement:
     performance = tuple((state.word, counts[state]) for state in State)
     # A path that is rightly idle is no fault, and Nagios has no status for it.
     state = max(judged[0][0].state, State.PASS)
-    return Judgement(state, judged[0][0].label, ". ".join(parts), performance=performance)
+    return Judgement(state, judged[0][0].label, _sentences(parts), performance=performance)
 
 
 def named(found: Judgement, key: Key, labels: Mapping[str, str]) -> Judgement:
@@ -49,6 +49,10 @@ def with_stream(idle: Judgement, stream: Standing) -> Judgement:
     if real.state <= max(idle.state, State.PASS):
         return idle._replace(detail=detail)
     return real._replace(detail=f"the real stream. {real.detail} The test: {idle.message}")
+
+
+def _sentences(parts: list[str]) -> str:
+    return " ".join(part if part.endswith("?") else f"{part}." for part in parts).rstrip(".")
 
 
 def _tally(noun: str, standings: list[Standing]) -> str:
