@@ -124,7 +124,8 @@ def main() -> None:
         write_list(folder, *TELESCOPES, *CORRELATORS)
         history = f"/pair?sender={PAIR[0]}&receiver={PAIR[1]}&series={SLOW}&period=365d"
         print(f"{archive.stat().st_size / 1e9:.2f} GB; median (fastest to slowest) of {ROUNDS}")
-        with served(write_config(folder, archive=str(archive), **{"max-age": "30d"})) as base:
+        config = write_config(folder, archive=str(archive), **{"max-age": "30d"})
+        with served(config) as base:
             for name, address, target in (
                 ("Grid of 30 by 3", "/", "0.3 s"),
                 ("A year of one pair, both ways", history, "1 s"),
@@ -137,6 +138,7 @@ def main() -> None:
                     f"{name:<31}{statistics.median(times):.3f} s ({min(times):.3f} to "
                     f"{max(times):.3f}); target {target}; {', '.join(tally)}".rstrip("; ")
                 )
+        with served(config) as base:  # a new one, so that the peak of memory is the downloads'
             for address in ("/runs.csv?verdict=fail", "/runs.csv?verdict=idle", "/runs.json"):
                 beside_downloads(base, address)
 

@@ -3,9 +3,11 @@ import math
 import re
 
 import pytest
+from matplotlib.bezier import BezierSegment
 from matplotlib.path import Path
 
 from support.meshes import correlator, station, write_list
+from udpmon.demo import mesh as demo_mesh
 from udpmon.network import stations
 from udpmon.site import worldmap
 from udpmon.site.grids import Cell
@@ -86,3 +88,16 @@ def test_a_worldwide_array_has_a_close_up_of_europe(tmp_path, size):
 
 def test_a_european_array_needs_no_close_up(tmp_path):
     assert len(pictures(tmp_path, ["JIVE", *list(WORLD)[2:8]], (1100, 620))) == 1
+
+
+@pytest.mark.parametrize("size", [(1100, 620), (360, 440)])
+def test_no_line_of_the_demo_runs_through_another_station(tmp_path, size):
+    demo_mesh.write_stations(tmp_path / "stations.yaml")
+    mesh = stations.load(tmp_path / "stations.yaml")
+    cells = [Cell(*cell.key, None, None) for cell in mesh.cells()]
+    (drawn,) = worldmap.pictures(mesh.stations, cells, *size)
+    for arc in drawn.arcs:
+        numbers = list(map(float, re.findall(r"-?[\d.]+", arc.outline)))
+        line = BezierSegment(list(zip(numbers[::2], numbers[1::2])))([n / 200 for n in range(201)])
+        others = [pin.at for pin in drawn.pins if pin.station.address not in arc.cell[:2]]
+        assert min(math.dist(point, pin) for point in line for pin in others) > 8, arc.cell[:2]

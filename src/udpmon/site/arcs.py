@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Mapping, NamedTuple, Sequence, Tuple
+from itertools import product
+from typing import Iterable, Mapping, NamedTuple, Sequence, Tuple
 
 from udpmon.site.grids import Cell
 
@@ -25,22 +26,56 @@ class Arc(NamedTuple):
     sign_at: Point
 
 
+class _Marks:
+    """Points, filed by the squares around them, so that a large mesh is quick to search."""
+
+    def __init__(self, points: Iterable[Point]) -> None:
+        self._near: dict[Point, list[Point]] = {}
+        for point in points:
+            self.add(point)
+
+    def add(self, point: Point) -> None:
+        x, y = _square(point, _SIGN_DIAMETER)
+        for square in product((x - 1, x, x + 1), (y - 1, y, y + 1)):
+            self._near.setdefault(square, []).append(point)
+
+    def within(self, point: Point, reach: float) -> list[Point]:
+        """The reach is at most a sign's diameter."""
+        near = self._near.get(_square(point, _SIGN_DIAMETER), ())
+        return [mark for mark in near if math.dist(point, mark) < reach]
+
+    def room(self, point: Point) -> float:
+        """The distance to the nearest, as far as it matters to a sign."""
+        near = self.within(point, _SIGN_DIAMETER)
+        return min((math.dist(point, mark) for mark in near), default=_SIGN_DIAMETER)
+
+
 def draw(worst_first: Sequence[Cell], points: Mapping[str, Point]) -> list[Arc]:
     """In the order of drawing. The worst have the first choice of room, and lie on top."""
+    stations, marks = _Marks(points.values()), _Marks(points.values())
     crossed: set[Point] = set()
-    marks = list(points.values())
     arcs = []
     for cell in worst_first:
-        curves = [_curve(points[cell.sender], points[cell.receiver], bend) for bend in _BENDS]
-        # One crossing cannot always be helped, and is no reason for a detour.
-        curve = min(curves, key=lambda each: len(_squares(each) & crossed) // 3)
-        crossed |= _squares(curve)
-        sign_at = max((_at(curve, along) for along in _PLACES), key=lambda at: _room(at, marks))
-        marks.append(sign_at)
-        arcs.append(
-            Arc(cell, "M{},{}Q{},{} {},{}".format(*curve[0], *curve[1], *curve[2]), sign_at)
-        )
+        curve = _freest((points[cell.sender], points[cell.receiver]), stations, crossed)
+        crossed.update(_square(point, _SQUARE) for point in _along(curve))
+        sign_at = max((_at(curve, along) for along in _PLACES), key=marks.room)
+        marks.add(sign_at)
+        outline = "M{},{}Q{},{} {},{}".format(*curve[0], *curve[1], *curve[2])
+        arcs.append(Arc(cell, outline, sign_at))
     return arcs[::-1]
+
+
+def _freest(ends: tuple[Point, Point], stations: _Marks, crossed: set[Point]) -> Curve:
+    """A line that runs through another station would look like that station's path."""
+    own = {station for end in ends for station in stations.within(end, _SIGN_DIAMETER)}
+
+    def crowding(curve: Curve) -> tuple[bool, int]:
+        line = _along(curve)
+        touches = any(not own.issuperset(stations.within(point, _SQUARE)) for point in line)
+        # One crossing cannot always be helped, and is no reason for a detour.
+        return touches, len({_square(point, _SQUARE) for point in line} & crossed) // 3
+
+    return min((_curve(*ends, bend) for bend in _BENDS), key=crowding)
 
 
 def _curve(start: Point, end: Point, share: float) -> Curve:
@@ -59,12 +94,10 @@ def _at(curve: Curve, along: float) -> Point:
     return round(a * x0 + b * x1 + c * x2, 1), round(a * y0 + b * y1 + c * y2, 1)
 
 
-def _squares(curve: Curve) -> set[Point]:
+def _along(curve: Curve) -> list[Point]:
     steps = max(int(math.dist(curve[0], curve[2]) / _SQUARE), 4)
-    along = (_at(curve, step / steps) for step in range(1, steps))
-    return {(x // _SQUARE, y // _SQUARE) for x, y in along}
+    return [_at(curve, step / steps) for step in range(1, steps)]
 
 
-def _room(point: Point, marks: Sequence[Point]) -> float:
-    """The distance to the nearest mark, as far as it matters."""
-    return min(_SIGN_DIAMETER, *(math.dist(point, mark) for mark in marks))
+def _square(point: Point, size: int) -> Point:
+    return point[0] // size, point[1] // size
