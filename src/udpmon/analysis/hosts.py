@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, Sequence
 
-from udpmon.analysis import bunching, disks, location, pacing
+from udpmon.analysis import disks, location, pacing
 from udpmon.host import buffers, cores, cpus
 from udpmon.model.finding import Finding, note
 from udpmon.model.observation import (
@@ -118,7 +118,7 @@ def notes(path: ObservedPath, hosts: Hosts, plan: Plan) -> Iterator[Finding]:
         wanted = None if cpu is None else cpus.chosen(cpu, _workers(host))
         if wanted and host.cpus not in (None, wanted):
             yield note("other-cpu", role=role, host=name, cpu=wanted, cpus=host.cpus)
-    if _workers(hosts.sender) > 1 and any(bunching.of_leg(leg, 0) for leg in path.legs):
+    if _workers(hosts.sender) > 1 and _lost_in_bursts(path):
         yield note("several-workers", host=path.sender_name, workers=_workers(hosts.sender))
     if spec.launch_time and path.legs and not hosts.sender.launch_time:
         yield note("no-launch-time", host=path.sender_name, queue=spec.launch_time)
@@ -130,6 +130,11 @@ def notes(path: ObservedPath, hosts: Hosts, plan: Plan) -> Iterator[Finding]:
         yield note("clock-stepped", host=path.receiver_name)
     yield from _counter_notes(path)
     yield from _stream_notes(path, plan)
+
+
+def _lost_in_bursts(path: ObservedPath) -> bool:
+    suspects = (each for leg in path.legs for each in location.of_legs([leg]).suspects)
+    return any(each.cause is location.Cause.BURSTS for each in suspects)
 
 
 def _counter_notes(path: ObservedPath) -> Iterator[Finding]:
