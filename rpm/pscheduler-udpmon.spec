@@ -267,7 +267,7 @@ getent passwd udpmon-site >/dev/null ||
 
 
 %changelog
-* Tue Dec 29 2026 The pscheduler-udpmon maintainers <maintainers@example.org> - 1.1.0-1
+* Wed Dec 30 2026 The pscheduler-udpmon maintainers <maintainers@example.org> - 1.1.0-1
 - Judge whose loss it is packet by packet, and read the counters under VLANs
   and bonds.
 - Name a ramp's rate and mode only where they have passed.
@@ -275,6 +275,13 @@ getent passwd udpmon-site >/dev/null ||
 - Read more kinds of station list, and state the limits of typed input.
 - Keep a run's figures through an outage or a lost control connection.
 - Add the measurement diagnose, routes, segments and the command why.
+- Add schedule and preflight, which test an experiment from its VEX file.
+- Add watch and its service, which follow the real streams.
+- Add round, a shared secret for serve, /metrics and alert rules.
+- Add circuit, which lists, books, accepts and releases NSI circuits.
+- Spread flows over several threads, and add tests from and to disks.
+- Correct the site's pages, and keep what was typed in its forms.
+- Require python3-defusedxml, and recommend libpcap.
 
 * Fri Dec 25 2026 The pscheduler-udpmon maintainers <maintainers@example.org> - 1.0.0-1
 - First release.
