@@ -86,3 +86,13 @@ def test_esmond_reads_a_series_only_when_the_runs_reach_its_last_write(make_plac
     assert len(keys) == 8
     runs.sort(key=lambda run: run["start"], reverse=True)
     assert [run["id"] for run in (*first, *found)] == [run["id"] for run in runs]
+
+
+def test_a_search_for_a_verdict_skips_most_runs_but_lets_its_caller_stop(tmp_path):
+    archive = open_archive(str(tmp_path / "runs.sqlite"))
+    failed = bare_result("fail", sender="t.example", start=START - 50.5 * HOUR)
+    with archive.writing() as db:
+        for run in (*hourly("t.example", 100), failed):
+            sqlite.insert(db, run)
+    given = [run["id"] for run in archive.summaries(Query(state="fail"))]
+    assert failed["id"] in given[1:] and len(given) < 10

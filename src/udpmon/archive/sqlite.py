@@ -235,16 +235,17 @@ def _rows(db: sqlite3.Connection, series_row: Any, query: Query, most: int) -> I
     series_key, series = series_row[0], Series(*series_row[1:]).series
     since_us, until_us = query.span_us()
     # Where a run went both ways, one direction's verdict may not be the run's.
-    text = f'"state": "{query.state}"' if query.state and not goes_both_ways(series) else "{"
+    text = f'"state": "{query.state}"' if query.state and not goes_both_ways(series) else ""
     before, size = (until_us, ""), 1
     while True:
         rows = db.execute(
             "SELECT start_us, id, summary FROM runs"
             " WHERE series_key = ? AND start_us >= ? AND (start_us, id) < (?, ?)"
-            " AND instr(summary, ?) ORDER BY start_us DESC, id DESC LIMIT ?",
-            (series_key, since_us, *before, text, size),
+            " ORDER BY start_us DESC, id DESC LIMIT ?",
+            (series_key, since_us, *before, size),
         ).fetchall()
-        yield from rows
+        # A page's last run is always given, so that the caller can stop a search that finds none.
+        yield from (row for row in rows if text in row[2] or row is rows[-1])
         if len(rows) < size:
             return
         before, size = rows[-1][:2], min(size * 4, most)
