@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Callable, Sequence
 
 from udpmon.analysis.merge import failure
@@ -42,7 +44,10 @@ class Dispatcher:
             trust = task.Trust(self.verify_tls, "with --verify-tls")
             lead = spec.nodes[0].host if spec.nodes[0] else spec.source or ""
             wanted = list(archives.of_udpmon(self.settings, lead).values())
-            return task.run(spec, trust, lambda: bool(self.stop()), archives=wanted)
+            attempt = partial(task.run, spec, trust, lambda: bool(self.stop()), archives=wanted)
+            with suppress(task.Missed):  # That says nothing of the station, so try once more.
+                return attempt()
+            return attempt()
         except UdpmonError as error:
             return as_json(failure(spec, inconclusive("not-run", why=str(error).rstrip("."))))
 

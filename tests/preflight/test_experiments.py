@@ -126,3 +126,15 @@ def test_pscheduler_is_given_a_task_with_the_lists_archives(preflight, tmp_path,
     (asked,) = node.tasks
     assert asked["test"]["spec"]["mode"] == "VDIF_1000-32-4-2"
     assert [each["data"]["backend"] for each in asked["archives"]] == ["esmond"]
+
+
+@pytest.mark.parametrize(("state", "tasks"), [("missed", 2), ("nonstart", 1)])
+def test_only_a_missed_slot_is_asked_for_again(preflight, tmp_path, monkeypatch, state, tasks):
+    monkeypatch.setattr(task, "POLL_S", 0.01)
+    certificate = make_certificate(tmp_path)
+    with Node().serving(certificate) as node:
+        node.reach(state)
+        listed = station("Ef", host=node.name, circuit_address="192.0.2.1"), correlator("JIVE")
+        files = schedules.write(tmp_path, {"Ef": {}}), write_list(tmp_path, *listed)
+        found = preflight(*files, "--verify-tls", certificate)
+    assert (found["Ef"]["state"], len(node.tasks)) == ("unknown", tasks)

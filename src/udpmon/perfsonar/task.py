@@ -36,6 +36,10 @@ class NotStarted(UdpmonError):
     """The task was refused or got no slot, so nothing was sent."""
 
 
+class Missed(NotStarted):
+    """The node gave the task a slot, and was too slow to use it."""
+
+
 class Stopped(UdpmonError):
     """The task was cancelled, as the caller asked."""
 
@@ -106,7 +110,8 @@ def _result(record: Json) -> Json | None:
         shown = record.get("state-display", state)
         message = f"pScheduler ended the run as {shown}: {why}"[:_LONGEST_MESSAGE]
         if state in _NEVER_BEGAN:
-            raise NotStarted(f"{message.rstrip('.')}. {_NEVER_BEGAN[state]}")
+            kind = Missed if state == "missed" else NotStarted
+            raise kind(f"{message.rstrip('.')}. {_NEVER_BEGAN[state]}")
         raise UdpmonError(message)
     return None
 
