@@ -101,7 +101,7 @@ def test_key_order_changes_nothing():
 def test_the_far_ends_words_stay_text():
     result = with_every_key("<b>&ö\x1b[2J\nVerdict: PASS\0\ud800")
     shown = text.render(result)
-    assert re.fullmatch(r"[ -~\n]*", shown)
+    assert re.fullmatch(r"[ -~\nö]*", shown) and "<b>&ö\\x1b[2J" in shown
     assert len(re.findall("^Verdict", shown, re.M)) == 1
     markup = html.render(with_every_key("<b>&ö"))
     assert markup.isascii()

@@ -1,4 +1,4 @@
-"""A result as plain ASCII text."""
+"""A result as plain text."""
 
 from __future__ import annotations
 
@@ -26,8 +26,9 @@ def render(result: Json) -> str:
 
 
 def printable(text: str) -> str:
-    """The text as printable ASCII, so that the far end's words cannot drive the terminal."""
-    return re.sub(r"[^ -~]", lambda found: ascii(found.group())[1:-1], re.sub(r"\s", " ", text))
+    """The text with controls escaped, so that the far end's words cannot drive the terminal."""
+    spaced = re.sub(r"\s", " ", text)
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in spaced)
 
 
 def table_lines(table: tables.Table) -> list[str]:
