@@ -111,6 +111,13 @@ def test_the_overload_shows_whether_the_circuit_is_policed(rate, policed):
     assert (result["verdict"]["state"], result["ramp"]["policed"]) == ("pass", policed)
 
 
+def test_an_overload_that_the_sender_did_not_reach_shows_no_policer():
+    path = Path(41e6, bucket=0.01, sender=43e6)
+    result = ramp(path, reservation={"capacity": "40M"}, overload=True)
+    assert result["steps"]["json"][-1]["verdict"]["state"] == "fail"
+    assert "policed" not in result["ramp"]
+
+
 @pytest.mark.parametrize(
     "wire_rate, size, mode",
     [

@@ -32,6 +32,7 @@ class Path:
     round_trip: float = 0.001
     largest: Optional[int] = None
     seed: int = 0
+    sender: float = float("inf")  # the fastest that the sender can go
 
     def __post_init__(self):
         self.random = random.Random(self.seed)
@@ -96,6 +97,7 @@ class Run:
     def _stream(self, report, step):
         start = self.now + self.path.round_trip
         bits, gap, count = 8 * (report.size + 66), 1 / report.packet_rate, step.count
+        due, gap = round((count - 1) * gap * 1e9), max(gap, bits / self.path.sender)
         fates = [self.path.arrival(start + number * gap, bits) for number in range(count)]
         times = [(number, at) for number, at in enumerate(fates) if at is not None]
         last = round((count - 1) * gap * 1e9)
@@ -116,7 +118,7 @@ class Run:
         )
         sent = seen.Sent(
             *([seen.FlowSent(count, 0)], round((1.8e9 + start) * 1e9), last, 0, count, count - 1),
-            *(last, last, 0, 0, 0, 1, 0, "none"),
+            *(due, last, 0, 0, 0, 1, 0, "none"),
             outcome=seen.Outcome(len(times), 0, span),
         )
         stride = max(round(len(times) * min(1 / 16, 0.25e9 / last)), 1)

@@ -286,9 +286,11 @@ class _Judging:
             if trial.step.phase == "overload" and part.figures and part.figures.rates:
                 arrived = part.figures.rates.wire_rate
                 ramp.overload_wire_rate = arrived
-                if trial.span_ns and part.verdict and part.verdict.state != State.INCONCLUSIVE:
-                    sustained = min(arrived, trial.sustained_rate)
-                    ramp.policed = sustained < POLICED_BELOW * trial.wire_rate / OVERLOAD
+                bar = POLICED_BELOW * trial.wire_rate / OVERLOAD
+                judged = part.verdict and part.verdict.state != State.INCONCLUSIVE
+                # A sender that stayed under the bar could not have shown an open circuit.
+                if trial.span_ns and judged and trial.sent_rate > bar:
+                    ramp.policed = min(arrived, trial.sustained_rate) < bar
 
 
 class RampProcedure(Procedure):
