@@ -24,9 +24,9 @@ class Cost(NamedTuple):
 
 
 # No interface helps: the kernel cuts each batch up, and hands the receiver one packet at a time.
-SENDING = Cost(1400, 0.16)
-SENDING_SINGLY = Cost(3000, 0.2)  # one packet a deadline
-RECEIVING = Cost(1200, 0.03)
+SENDING = Cost(1200, 0.19)
+SENDING_SINGLY = Cost(4340, 0.19)  # one packet a deadline
+RECEIVING = Cost(1190, 0.01)
 
 
 def needed(load: float) -> int:
