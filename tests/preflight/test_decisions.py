@@ -87,7 +87,14 @@ def test_a_clean_experiment_takes_a_stream_each_and_one_more(through, tmp_path):
         96e6,
         600,
     )
-    assert "Preflight of TRIAL" in (tmp_path / "trial-preflight.html").read_text()
+    page = (tmp_path / "trial-preflight.html").read_text()
+    assert "Preflight of TRIAL" in page and '"verdict pass"' in page
+
+
+def test_the_page_is_not_green_while_a_station_cannot_go(through, tmp_path):
+    assert through(Network(faults={"ef": "loss"}))["together"]["state"] == "go"
+    page = (tmp_path / "trial-preflight.html").read_text()
+    assert '"verdict warn"' in page and '"verdict pass"' not in page
 
 
 @pytest.mark.parametrize(("limit", "fallback"), [(30e6, HALF), (17e6, QUARTER), (8e6, None)])
