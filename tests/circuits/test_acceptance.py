@@ -110,6 +110,14 @@ def test_the_true_lateness_lies_within_the_range(world, booked, accept, late_s, 
     assert verdict(report) == expected and late_s - 9 < least <= late_s <= most < late_s + 3
 
 
+@pytest.mark.parametrize(("state", "streams"), [("inconclusive", 3), ("fail", 1)])
+def test_a_stream_that_a_slow_sender_spoils_is_sent_again(world, booked, accept, state, streams):
+    world.answers["stream"] = result(state, "sender-slow", pacing={"held": False})
+    assert verdict(accept())[0] == state
+    sent = [spec for spec in world.specs if spec.measurement == "stream" and not spec.count]
+    assert len(sent) == streams
+
+
 def test_a_circuit_is_not_up_until_the_provider_says_so(world, booked, accept):
     booked.active = False
     world.events = [(START + 30, lambda: setattr(booked, "active", True))]

@@ -25,7 +25,7 @@ from support.site import words
 pytestmark = [pytest.mark.root, pytest.mark.slow, pytest.mark.paced]
 
 CAPACITY = 18_000_000  # what the schedule's 16 Mbit/s need, in frames of 1,000 bytes
-SHORT = ("--ramp", "4s", "--duration", "1s", "--json", "--out", "report.html")
+SHORT = ("--ramp", "8s", "--duration", "1s", "--json", "--out", "report.html")
 
 
 @contextlib.contextmanager

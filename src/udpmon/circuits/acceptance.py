@@ -24,6 +24,7 @@ from udpmon.model.state import State
 from udpmon.views.phrases import fill
 
 ETHERNET_MTU = 1500
+ATTEMPTS = 3  # At full capacity a sender may not catch up, so one stall can spoil a run.
 RAMP_S, STREAM_S = 30, 120
 # A default length grows, up to this, until a slow circuit has had enough packets to pass.
 _LONGEST_DEFAULT_S = 900
@@ -154,11 +155,14 @@ class _Sequence:
     def _run(self, title: str, keys: Json, reverse: bool = False, probe: bool = False) -> Json:
         dispatcher = _unarchived(self._dispatcher) if probe else self._dispatcher
         spec = dispatcher.spec([self._promise.path], {**keys, "reverse": True} if reverse else keys)
-        if not dispatcher.stop():
-            self._say(title if probe else f"{title}, for {format_duration(spec.duration)}")
-        result = dispatcher.run(spec)
-        if not probe and lookup(result, "packets.sent"):
-            self._keep(result)
+        for _ in range(ATTEMPTS):
+            if not dispatcher.stop():
+                self._say(title if probe else f"{title}, for {format_duration(spec.duration)}")
+            result = dispatcher.run(spec)
+            if not probe and lookup(result, "packets.sent"):
+                self._keep(result)
+            if probe or dispatcher.stop() or not _is_spoilt(result):
+                break
         return result
 
     def _packet_size(self, reverse: bool) -> Check:
@@ -237,6 +241,12 @@ class _Sequence:
             found = passed("policed", rate=rate) if policed else warn("not-policed", rate=rate)
         measured = fill("{ramp.overload-wire-rate:rate} arrived", result)
         return _check("overload", title, promised, measured, found, result)
+
+
+def _is_spoilt(result: Json) -> bool:
+    """Whether a host fell behind, and so left the circuit unjudged."""
+    behind = lookup(result, "pacing.held") is False or lookup(result, "ramp.limit") == "host"
+    return behind and state_of(result) is State.INCONCLUSIVE
 
 
 def _verdict(result: Json) -> Finding:
