@@ -49,7 +49,8 @@ def test_six_stations_with_five_faults(tmp_path):
             ("Ys", "meta length > 1500"),
         ):
             net.plant(lab.Drop(f"ip saddr {hosts[code].address} {fault}", link=1))
-        net.plant(lab.Shaper(55e6))
+        for fault in (lab.Shaper(55e6), lab.Answers(0), lab.Answers(1)):
+            net.plant(fault)
         listed = [
             station(
                 code,
