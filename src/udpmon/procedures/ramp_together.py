@@ -20,6 +20,8 @@ from udpmon.model.state import State
 
 MOST_STEPS = 20
 LOWEST_SHARE = 1 / 8
+# The full rate has this much of the time, so that it can empty a policer's deep bucket.
+TOP_PART = Fraction(1, 3)
 # A sender that was on for less of its slot than this may have missed the others.
 LEAST_OVERLAP = 0.45
 _LIMITS = ("ceiling", "host", "loss", "path")  # A later one says more.
@@ -27,16 +29,22 @@ _LIMITS = ("ceiling", "host", "loss", "path")  # A later one says more.
 
 def _shares(plan: Plan) -> list[float]:
     """One for each step of a second or more. Each is the same factor above the one before."""
-    count = min(int(plan.spec.duration), MOST_STEPS)
+    count = min(1 + int(plan.spec.duration * (1 - TOP_PART)), MOST_STEPS)
     return [LOWEST_SHARE ** (1 - index / (count - 1)) for index in range(count)]
 
 
+def _slots(plan: Plan) -> list[float]:
+    """The seconds for each step."""
+    whole, lower = float(plan.spec.duration), len(_shares(plan)) - 1
+    return [whole * (1 - TOP_PART) / lower] * lower + [whole * TOP_PART]
+
+
 def steps(plan: Plan) -> Program:
-    shares, budget = _shares(plan), Budget(plan.spec.duration)
-    slot, top = float(plan.spec.duration) / len(shares), plan.ceiling(plan.spec.packet_size)
-    for index, share in enumerate(shares):
-        later_slots = (len(shares) - 1 - index) * slot
-        seconds = max(min(budget.share(1) - later_slots, slot), SHORTEST_STEP_SECONDS)
+    slots, budget = _slots(plan), Budget(plan.spec.duration)
+    top = plan.ceiling(plan.spec.packet_size)
+    for index, share in enumerate(_shares(plan)):
+        left = budget.share(1) - sum(slots[index + 1 :])
+        seconds = max(min(left, slots[index]), SHORTEST_STEP_SECONDS)
         point = Point(top.size, top.packet_rate * Fraction(share))
         report = yield replace(timed(point, seconds), phase="step")
         budget.record(report)
@@ -50,8 +58,10 @@ def of_one_sender(own: Judgement, plan: Plan) -> Judgement:
 
 
 def _was_on_with_the_others(own: Measurement, plan: Plan) -> bool:
-    least_s = LEAST_OVERLAP * float(plan.spec.duration) / len(_shares(plan))
-    return all(step.offered and step.offered.duration_s >= least_s for step in own.steps or ())
+    return all(
+        step.offered and step.offered.duration_s >= LEAST_OVERLAP * slot
+        for step, slot in zip(own.steps or (), _slots(plan))
+    )
 
 
 def total(each: Sequence[Judgement], plan: Plan) -> Judgement:
