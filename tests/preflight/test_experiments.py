@@ -66,7 +66,8 @@ def test_six_stations_with_five_faults(tmp_path):
             write_list(tmp_path, *listed, **LIMITS),
         )
         done = command(tmp_path, "preflight", *files, "--json", prefix=net.near.prefix)
-        link = net.links[1]
+        # A router answers from the address at which the stream reaches it.
+        good, bad = (link.far[0].address for link in net.links[:2])
     found = json.loads(done.stdout)
     table = {row["code"]: (row["state"], row["fallback-mode"]) for row in found["stations"]}
     assert table == {
@@ -78,7 +79,7 @@ def test_six_stations_with_five_faults(tmp_path):
         "Tr": ("unknown", None),
     }, done.stdout
     said = {row["code"]: " ".join(row["reasons"]) for row in found["stations"]}
-    assert f"between {link.near[0].address} and {link.far[0].address}" in said["O8"]
+    assert f"between {good} and {bad}" in said["O8"]
     assert "policer" in said["Mc"] and "its MTU is 1500" in said["Ys"]
     together = found["together"]
     assert (done.returncode, together["state"]) == (1, "reduce"), done.stdout

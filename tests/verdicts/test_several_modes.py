@@ -66,7 +66,8 @@ def test_a_ramp_finds_what_they_carry_together(path, limit):
         assert (result["verdict"]["state"], result["ramp"]["limit"]) == ("fail", "path")
         assert result["wire-rate"] > 0.7 * limit.rate
     else:
-        assert (result["verdict"]["state"], result["wire-rate"]) == ("pass", sum(WIRE_RATES))
+        assert result["verdict"]["state"] == "pass", live.reasons(result)
+        assert result["wire-rate"] == sum(WIRE_RATES)
 
 
 def test_an_outage_belongs_to_a_station(path, tmp_path):
