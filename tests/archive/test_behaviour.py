@@ -44,6 +44,7 @@ def test_round_trip_and_duplicate(archive, pair):
     assert list(archive.history(pair.query())) == [result]
 
 
+@pytest.mark.slow
 def test_real_results_round_trip(archive, pair):
     assert REAL_RESULTS
     for number, path in enumerate(REAL_RESULTS):
@@ -195,6 +196,7 @@ def test_a_summary_is_a_valid_result_without_bulk(archive, pair):
     assert not any(word in json.dumps(summary) for word in ('"histogram"', '"json"'))
 
 
+@pytest.mark.slow
 def test_a_megabyte(archive, pair):
     soak = pair.result(sent=4_794_877_189, lost=2102, seconds=9500)
     assert len(json.dumps(soak)) > 10**6

@@ -27,6 +27,7 @@ def plant(place, runs):
     return key
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_length_of_the_series(tmp_path):
     def peak(runs):
         archive = open_archive(str(tmp_path / f"{runs}.sqlite"))

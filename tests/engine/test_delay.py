@@ -31,6 +31,7 @@ def slope_through(minima):
     )
 
 
+@pytest.mark.slow
 @seeded(40)
 @given(
     delays=st.lists(st.integers(0, 100) | st.integers(0, 80 * MS), min_size=1, max_size=200),
@@ -42,6 +43,7 @@ def test_within_one_second_it_is_the_height_above_the_smallest_delay(drive, dela
     assert delay["first-min-ns"] == offset + min(delays)
 
 
+@pytest.mark.slow
 @seeded(30)
 @given(
     seconds=st.integers(3, 16),

@@ -98,6 +98,7 @@ def test_a_modes_three_rates(drive):
     assert result["verdict"]["state"] == "pass"
 
 
+@pytest.mark.slow
 def test_a_week_with_an_outage_in_every_interval_stays_small_and_exact(drive):
     """Its numbers pass 2^32, and its timeline has coarsened many times."""
     spec = spec_of(mode="VDIF_8000-4096-32-2", duration="P7D", interval="PT10S")

@@ -16,6 +16,7 @@ def stalled(drive, spacing, stall, count, **keys):
     return Simulation(drive, change(after=100, stall=stall), stream(spacing, count, 200, **keys))
 
 
+@pytest.mark.slow
 @seeded(15)
 @given(
     rate=st.integers(1000, 2**24),
@@ -91,6 +92,7 @@ def test_a_host_too_slow_to_halve_a_gap_still_catches_up_at_the_cap(drive):
     assert sum(run.gaps[1:]) == pytest.approx(100 * MS / 1.1, abs=51 * US)
 
 
+@pytest.mark.slow
 @seeded(25)
 @given(
     spacing=st.sampled_from([3906, 15625, 100 * US]),

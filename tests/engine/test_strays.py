@@ -87,6 +87,7 @@ def test_every_malformed_datagram_is_foreign(drive, undisturbed):
     assert step_with(drive, MALFORMED) == (len(MALFORMED), *undisturbed)
 
 
+@pytest.mark.slow
 @seeded(30)
 @given(intruders=st.lists(strays, min_size=1, max_size=30), whole=st.booleans())
 def test_strays_are_only_ever_foreign(drive, undisturbed, intruders, whole):
@@ -124,6 +125,7 @@ moves = st.one_of(
 )
 
 
+@pytest.mark.slow
 @seeded(40)
 @given(script=st.lists(moves, min_size=10, max_size=40))
 def test_never_more_bytes_out_than_in(drive, script):

@@ -69,6 +69,7 @@ near_edges = st.builds(
 )
 
 
+@pytest.mark.slow
 @seeded(80)
 @given(numbers=st.lists(near_edges, min_size=2, max_size=40), ordered=st.integers(0, 20))
 def test_counts_at_the_edges_of_the_window(drive, numbers, ordered):

@@ -36,6 +36,7 @@ def streams(draw):
     return sorted(packets, key=lambda packet: packet.arrived)
 
 
+@pytest.mark.slow
 @seeded(60)
 @given(
     packets=streams(),
@@ -85,6 +86,7 @@ def test_even_gaps_far_from_the_plan_have_no_variance_to_speak_of(drive, gap):
     assert 0 <= variance <= (gap * 1e-5) ** 2
 
 
+@pytest.mark.slow
 @seeded(60)
 @given(
     packets=streams(),

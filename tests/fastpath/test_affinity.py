@@ -66,6 +66,7 @@ def test_the_result_names_the_cpus_and_one_that_was_refused(run_with):
     assert f"CPU {ABSENT}, and ran on {result['hosts']['receiver']['cpus']}" in note
 
 
+@pytest.mark.slow
 def test_the_receivers_short_time_slice_keeps_its_niceness(tmp_path):
     env, address = live.environment(tmp_path), live.loopback_address()
     with live.serving(address, env, prefix=["nice", "-n", "3"]) as server:  # noqa: SIM117

@@ -135,6 +135,7 @@ def test_the_payload_check_finds_one_changed_bit(pair):
     assert (packets["corrupted"], packets["lost"]) == (2, 2)
 
 
+@pytest.mark.slow
 def test_strays_are_foreign_and_get_no_answer(pair):
     client = pair.streaming(*SMALL, "--duration", "4s")
     strays = [b"", b"x", bytes(200), b"\xff" * 200, b"UDPMON\x01\xff" + bytes(120), bytes(9000)]
@@ -173,6 +174,7 @@ def test_baseband_decodes_the_frames_on_the_wire(pair):
     assert result["offered"]["data-rate"] == 12.8e6
 
 
+@pytest.mark.slow
 def test_latency_finds_a_known_delay(pair):
     pair.relay(delay_s=0.02)
     result = pair.run("--measurement", "latency", "--duration", "2s", "--packet-sizes", "64,1000")

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.root
 FEW = ["--spacing", "1000", "--count", "20"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("six, fits", [(False, 1472), (True, 1452)])
 def test_the_largest_packet_runs_and_one_byte_more_is_named(bridged, six, fits):
     network, pair = bridged(mtu=1500)
@@ -43,6 +44,7 @@ def test_a_second_address_of_a_host_works_in_both_directions(bridged):
         assert path["hosts"]["receiver"]["address"] == path["receiver"]
 
 
+@pytest.mark.slow
 def test_drops_in_the_senders_own_queue_are_not_the_paths(bridged):
     network, pair = bridged()
     network.hosts[0].run("tc qdisc add dev eth0 root tbf rate 5mbit burst 5000 limit 20000")
@@ -52,6 +54,7 @@ def test_drops_in_the_senders_own_queue_are_not_the_paths(bridged):
     assert result["verdict"]["state"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_silent_drops_in_the_senders_own_queue_are_not_the_paths(bridged):
     network, pair = bridged()
     near = network.hosts[0]
@@ -78,6 +81,7 @@ def test_a_ramp_finds_a_shapers_rate(bridged):
     assert result["verdict"]["state"] == "fail"
 
 
+@pytest.mark.slow
 @pytest.mark.paced
 def test_a_sweeps_plateau_lies_on_a_shapers_rate(bridged):
     network, pair = bridged()
@@ -90,6 +94,7 @@ def test_a_sweeps_plateau_lies_on_a_shapers_rate(bridged):
     assert result["verdict"]["state"] == "fail"
 
 
+@pytest.mark.slow
 def test_bursts_find_the_size_of_a_queue(bridged):
     network, pair = bridged()
     network.plant(lab.Shaper(20e6, 150_000, 5000))

@@ -50,6 +50,7 @@ def test_no_server(pair):
     assert "Start 'udpmon serve' there" in pair.run(*QUICK)["error"]
 
 
+@pytest.mark.slow
 def test_a_busy_data_port(pair):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as squatter:
         squatter.bind((pair.dest, 14233))
@@ -65,6 +66,7 @@ def test_a_busy_control_port(pair):
     assert "Address already in use" in second.stderr
 
 
+@pytest.mark.slow
 def test_a_busy_server(pair):
     pair.streaming("--bandwidth", "1M", "--duration", "60s")
     assert "busy with another measurement" in pair.run(*QUICK)["error"]

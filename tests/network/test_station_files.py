@@ -324,6 +324,7 @@ def test_a_file_that_is_not_there(tmp_path):
         stations.load(tmp_path / "nothing.csv")
 
 
+@pytest.mark.slow
 @settings(deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.sampled_from([(CSV, "a.csv"), (YAML, "a.yaml")]), st.integers(0, 450), st.text(max_size=4)

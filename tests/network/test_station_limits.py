@@ -50,6 +50,7 @@ def test_a_list_over_a_limit_is_refused_in_a_short_message(tmp_path, name):
     assert len(str(refusal.value)) < 500
 
 
+@pytest.mark.slow
 def test_a_hundred_stations_may_all_test_each_other(tmp_path):
     (tmp_path / "list.csv").write_text(HEADER + rows(100, "both"))
     assert len(stations.load(tmp_path / "list.csv").paths) == 9900

@@ -214,6 +214,7 @@ def test_a_sender_that_restarts(receive, vtp, again):
         assert (state(result), result["packets"]["lost"]) == ("warn", 1)
 
 
+@pytest.mark.slow
 def test_endless_restarts_keep_the_result_small(receive):
     parts = [udpmon_stream(4, port=n, at=(2 + n) * 2 * SECOND) for n in range(1200)]
     result = receive(mixed(*parts))

@@ -36,6 +36,7 @@ def play(child, datagrams):
             time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_a_stream_is_counted_kept_and_archived_and_gets_no_answer(env, tmp_path):
     kept, archive = tmp_path / "kept.json", tmp_path / "runs.db"
     options = ["--loss-warn", "1%", "--output", kept, "--archive", archive]
@@ -56,6 +57,7 @@ def test_a_stream_is_counted_kept_and_archived_and_gets_no_answer(env, tmp_path)
     assert stock_figures(result, loss_rate=True) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["VDIF_1000-4-8-2 --threads 4 --no-vtp", "Mark5B-8-4-2"])
 def test_it_understands_udpmon_send(env, mode):
     with receiving(env, "--mode", mode.split()[0]) as child:

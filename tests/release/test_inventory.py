@@ -39,6 +39,7 @@ def test_every_option_still_parses(command):
         assert not left_over, f"udpmon {command} no longer takes {option}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", INVENTORY["tasks"], ids=range(len(INVENTORY["tasks"])))
 def test_options_give_the_same_task(today, task):
     """Each node works out the slot for itself, so the two versions must agree on it."""

@@ -78,6 +78,7 @@ def test_each_version_runs_its_own_code(versions):
         assert found.strip() == str(version.root / "src/udpmon/__init__.py")
 
 
+@pytest.mark.slow
 def test_planted_loss_is_counted_logged_and_fails(hosts, tmp_path):
     hosts.plant_loss()
     logs = {"--packet-times": tmp_path / "times.csv", "--lost-packets": tmp_path / "lost.csv"}

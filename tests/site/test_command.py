@@ -61,6 +61,7 @@ def test_a_hash_from_the_command_logs_in(tmp_path):
     assert site("--hash-password", typed="short\n").returncode == 2
 
 
+@pytest.mark.slow
 def test_a_busy_port(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as holder:
         address = f"127.0.0.1:{holder.getsockname()[1]}"

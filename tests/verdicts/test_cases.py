@@ -16,6 +16,7 @@ CPU = max(os.sched_getaffinity(0))
 LONG = ("clean", "loss-1", "ramp")
 
 
+@pytest.mark.slow
 @pytest.mark.paced
 @pytest.mark.parametrize(
     "name",

@@ -24,6 +24,7 @@ def test_a_dead_circuit_fails_when_control_goes_to_the_node(path, reverse):
     assert result["probes"]["small"] is False
 
 
+@pytest.mark.slow
 def test_control_leaves_from_the_source_node(path):
     udpmon = path(management=True)
     near = udpmon.network.near
@@ -53,5 +54,6 @@ def test_a_reverse_run_from_behind_nat_works_or_names_it(path):
         assert "NAT" in live.reasons(result)
 
 
+@pytest.mark.slow
 def test_a_forward_run_from_behind_nat_works(path):
     assert path(lab.Masquerade()).run(*FEW)["packets"]["received"] == 100

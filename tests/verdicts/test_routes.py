@@ -42,6 +42,7 @@ def add_shortcut(net):
         router.ip(f"address add 198.18.99.{place}/24 dev short", "link set short up")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["address", "address6"])
 def test_both_ways_are_traced_past_a_silent_router(path, family):
     udpmon = path(routers=3)

@@ -93,6 +93,7 @@ def statuses(result):
     return [segment["status"] for segment in result["segments"]["json"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reverse", [False, True])
 def test_a_third_host_measures_between_two_servers_although_it_is_held(hosts, reverse):
     path = hosts()
@@ -115,6 +116,7 @@ def test_a_third_host_finds_a_dead_circuit_through_the_nodes(hosts):
     assert (state(result), result["verdict"]["codes"]) == ("fail", ["path-dead", "advice-diagnose"])
 
 
+@pytest.mark.slow
 def test_a_server_sends_nothing_to_a_host_that_it_does_not_allow(hosts):
     path = hosts()
     path.serve(path.near, allow=path.office.address)
@@ -231,6 +233,7 @@ def test_a_host_with_no_server_leaves_its_segments_unmeasured(hosts):
     assert f"of {path.addresses[2]}" in json.dumps(result["segments"]["conclusion"])
 
 
+@pytest.mark.slow
 def test_a_hold_at_one_end_keeps_tests_off_every_segment(hosts):
     path = hosts(via=1)
     path.serve()

@@ -95,6 +95,7 @@ def test_other_tests_are_left_alone():
     assert judge([{"bandwidth": 10**11, "mode": 5}], "throughput") == [True]
 
 
+@pytest.mark.slow
 def test_whatever_the_rule_allows_is_within_the_policy_for_strangers():
     specs = []
 

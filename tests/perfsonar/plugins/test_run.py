@@ -99,12 +99,14 @@ def test_a_mode_is_measured_and_shown(hosts, version):
         assert result["verdict"]["state"] in shown.lower() and "VDIF_8000-8-1-2" in shown
 
 
+@pytest.mark.slow
 def test_single_ended_against_serve(hosts, site):
     with live.serving(hosts[1], live.environment(site / "far")):
         result = Task(f"{between(hosts)} --single-ended --count 20 -b 1M -P 2").run()
     assert result["packets"]["received"] == 40
 
 
+@pytest.mark.slow
 def test_the_run_applies_the_policy_to_the_real_address(hosts, site):
     (site / "policy.json").write_text(json.dumps({"trusted": [hosts[1]]}))
     result = Task(f"{between(hosts)} -b 60M -t 1s").run()
@@ -118,6 +120,7 @@ def test_a_hold_makes_the_run_idle(hosts):
     assert result["verdict"]["state"] == "idle" and "held" in live.reasons(result)
 
 
+@pytest.mark.slow
 def test_a_cancel_stops_both_ends_without_a_signal(hosts, site):
     task = Task(f"{between(hosts)} {SMALL_MODE} -t 60s")
     with task_api(site) as api, task.launched(PSCHEDULER_LOCALHOST=api.host) as runs:
@@ -128,6 +131,7 @@ def test_a_cancel_stops_both_ends_without_a_signal(hosts, site):
     assert result["verdict"]["state"] == "inconclusive" and "cancelled" in live.reasons(result)
 
 
+@pytest.mark.slow
 def test_a_signal_still_gives_a_result(hosts):
     task = Task(f"{between(hosts)} {SMALL_MODE} -t 60s")
     with task.launched() as runs:
@@ -137,6 +141,7 @@ def test_a_signal_still_gives_a_result(hosts):
         assert "signal" in live.reasons(task.merged(runs))
 
 
+@pytest.mark.slow
 @pytest.mark.root
 def test_on_two_hosts_a_lead_with_no_source_receives_a_mode(site):
     with lab.network(routers=0) as network:

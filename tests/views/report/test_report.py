@@ -149,6 +149,7 @@ def test_the_latency_fit_is_drawn_in_microseconds():
     assert lines["Fit: 8 ns/byte"] == [[0, 100], [1000, 108]]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("number", [0.0, 0.25])
 def test_every_plot_takes_flat_and_empty_figures(number):

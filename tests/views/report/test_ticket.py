@@ -92,6 +92,7 @@ def test_a_trace_that_stops_short_is_not_drawn_as_reaching_the_receiver():
     assert [stop.untraced for stop in drawing.stops] == [False, True, False]
 
 
+@pytest.mark.slow
 def test_any_optional_key_may_be_absent():
     whole = with_every_key(measurement="stream", verdict={"state": "fail"}, succeeded=True)
     del whole["error"]
